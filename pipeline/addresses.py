@@ -1,0 +1,107 @@
+"""What counts as one site, and as one page."""
+
+import ipaddress
+import re
+from collections.abc import Container
+from functools import cache, lru_cache
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+MAX_HOST_LENGTH = 253
+_HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{0,62}|localhost")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_URL_PARTS = re.compile(r"[^:/]*://([^/?#]*)([^?#]*)(\?[^#]*)?")
+_UNESCAPED = re.compile(r"[A-Za-z0-9/?&=._~+,:;@!*'()-]*")
+_DEFAULT_PORTS = (None, 80, 443)
+
+
+def site_name(typed: str) -> str:
+    """The site that a person means by a domain or URL. A named subdomain stays; `www.` goes.
+
+    Raises ValueError, with the cause, for text that names no web site.
+    """
+    text = typed.strip()
+    is_plain = len(text) <= MAX_HOST_LENGTH and _HOST.fullmatch(text)
+    return _without_www(text if is_plain else host_of(as_url(text)))
+
+
+def as_url(typed: str) -> str:
+    """A typed domain or address with its scheme filled in."""
+    return typed if _SCHEME.match(typed) else f"https://{typed.removeprefix('//')}"
+
+
+def host_of(url: str) -> str:
+    """A web URL's lower-case ASCII host, with its port unless that is 80 or 443.
+
+    Raises ValueError for any other kind of URL.
+    """
+    parts = _URL_PARTS.match(url)
+    if not parts or not url[:8].lower().startswith(("http://", "https://")):
+        raise ValueError(f"{url[:100]!r} is not an http or https address")
+    return _normal_host(parts[1])
+
+
+def site_of(host: str, named: Container[str] = ()) -> str:
+    """The site that owns a host: the closest `named` subdomain, or the registrable domain."""
+    domain = _known_domain(host) or _without_www(host)
+    while host != domain and host not in named:
+        host = host.partition(".")[2]
+    return host
+
+
+def page_key(url: str) -> int:
+    """A signed 64-bit identity that ignores scheme, `www.`, escaping, fragment and a last slash."""
+    host = _without_www(host_of(url))
+    _, path, query = _URL_PARTS.match(url).groups("")  # type: ignore[union-attr]
+    rest = path.rstrip("/") + query.removesuffix("?")
+    if not _UNESCAPED.fullmatch(rest):
+        rest = quote(unquote_to_bytes(rest.encode(errors="replace")), safe="/?&=+,:;@!*'()")
+    return hash64(f"{host}{rest}".encode())
+
+
+def hash64(data: bytes) -> int:
+    """A stable hash that fits a Postgres bigint."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+@lru_cache(maxsize=1 << 16)
+def _normal_host(authority: str) -> str:
+    refusal = ValueError(f"{authority[:100]!r} is not a domain name or an IP address")
+    try:
+        parts = urlsplit(f"//{authority}")
+        host, port = (parts.hostname or "").removesuffix("."), parts.port
+        if not host.isascii():
+            import idna
+
+            host = idna.encode(host, uts46=True).decode()
+        if len(host) > MAX_HOST_LENGTH or not _HOST.fullmatch(host):
+            address = ipaddress.ip_address(host)
+            host = f"[{address}]" if address.version == 6 else str(address)
+    except ValueError:
+        raise refusal from None
+    return host if port in _DEFAULT_PORTS else f"{host}:{port}"
+
+
+def _without_www(host: str) -> str:
+    # In www.gov.uk the "www" is the registered name itself.
+    return host[4:] if host.startswith("www.") and _known_domain(host) != host else host
+
+
+@lru_cache(maxsize=1 << 16)
+def _known_domain(host: str) -> str:
+    """The registrable domain with the host's port, or "" where the suffix is unknown."""
+    name, colon, port = host.partition(":")
+    domain = _suffix_list()(name).top_domain_under_public_suffix
+    return domain and f"{domain}{colon}{port}"
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    # The bundled snapshot only: by default tldextract downloads the list.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -1,0 +1,1 @@
+"""Models of a site's audience, and their evaluation."""

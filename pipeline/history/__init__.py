@@ -1,0 +1,1 @@
+"""Concept mapping and the person models."""

@@ -1,0 +1,40 @@
+"""Known audience figures for a set of sites."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_FOLD = -1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One row a site and one column an `attribute:group`, such as `gender:female`."""
+
+    sites: tuple[str, ...]
+    groups: tuple[str, ...]
+    shares: NDArray[np.float64]
+    """(sites, groups). Each attribute's shares sum to 1, or are all NaN where unknown."""
+    visitors: NDArray[np.float64]
+    """(sites,). The sample behind each row; NaN where unknown."""
+    folds: NDArray[np.int64]
+    """(sites,). NO_FOLD where the labels give none."""
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    def take(self, rows: Sequence[int] | NDArray[np.intp] | NDArray[np.bool_]) -> "Labels":
+        """The labels at these positions, or under this mask."""
+        at = np.arange(len(self))[rows] if len(rows) else np.arange(0)
+        sites = tuple(self.sites[row] for row in at)
+        return Labels(sites, self.groups, self.shares[at], self.visitors[at], self.folds[at])
+
+
+def attribute_columns(groups: Sequence[str]) -> dict[str, list[int]]:
+    """The positions of each attribute's groups, in order of first appearance."""
+    columns: dict[str, list[int]] = {}
+    for position, group in enumerate(groups):
+        columns.setdefault(group.partition(":")[0], []).append(position)
+    return columns

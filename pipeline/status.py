@@ -1,0 +1,46 @@
+"""The closed set of outcomes for a site."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """Why a site has an answer or lacks one."""
+
+    OK = "ok"
+    NOT_CRAWLED = "not_crawled"
+    INVALID_SITE = "invalid_site"
+    DNS_FAILURE = "dns_failure"
+    CONNECTION_FAILED = "connection_failed"
+    TLS_ERROR = "tls_error"
+    TIMEOUT = "timeout"
+    PRIVATE_ADDRESS = "private_address"
+    ROBOTS = "robots"
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    RATE_LIMITED = "rate_limited"
+    SERVER_ERROR = "server_error"
+    NOT_FOUND = "not_found"
+    FORBIDDEN = "forbidden"
+    REDIRECT_LOOP = "redirect_loop"
+    NOT_HTML = "not_html"
+    TOO_LARGE = "too_large"
+    BOT_WALL = "bot_wall"
+    PARKED = "parked"
+    CONSENT_WALL = "consent_wall"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    TOO_LITTLE_TEXT = "too_little_text"
+    UNFAMILIAR_TEXT = "unfamiliar_text"
+
+    @property
+    def retry_may_help(self) -> bool:
+        return self in _PASSING
+
+
+_PASSING = {
+    Status.NOT_CRAWLED,
+    Status.DNS_FAILURE,
+    Status.CONNECTION_FAILED,
+    Status.TIMEOUT,
+    Status.ROBOTS_UNREACHABLE,
+    Status.RATE_LIMITED,
+    Status.SERVER_ERROR,
+}

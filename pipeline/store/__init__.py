@@ -1,0 +1,1 @@
+"""Postgres: the tables, their queries and the embedded server."""

@@ -1,0 +1,1 @@
+"""HTML to pruned text to terms to vectors."""

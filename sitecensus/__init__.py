@@ -1,0 +1,1 @@
+"""Estimate who reads a web site from its pages alone."""
