@@ -1,0 +1,13 @@
+"""Alembic's entry point, run on the connection that `migrations.upgrade` hands over."""
+
+from alembic import context
+
+from migrations import VERSION_TABLE
+from pipeline.store.tables import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=metadata,
+    version_table=VERSION_TABLE,
+)
+context.run_migrations()

@@ -1,0 +1,121 @@
+"""Opening the store: one migrated engine for each database and process."""
+
+import atexit
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    any_,
+    create_engine,
+    event,
+    literal,
+    make_url,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+import migrations
+from pipeline.errors import StoreError
+from pipeline.settings import Settings
+
+CONNECT_TIMEOUT_SECONDS = 10
+
+
+def connect() -> Engine:
+    """The store that the settings name: SITECENSUS_DATABASE_URL, or else the embedded server."""
+    settings = Settings()
+    if settings.database_url:
+        return open_engine(settings.database_url.get_secret_value())
+    return open_engine(embedded_url(settings.folder("postgres")))
+
+
+def embedded_url(folder: Path, database: str = "postgres") -> str:
+    """A URL for `open_engine` that starts the server in `folder` whenever it is down."""
+    return URL.create(
+        "postgresql", database=database, query={"embedded": str(folder)}
+    ).render_as_string()
+
+
+def url_of(engine: Engine) -> str:
+    """What another process passes to `open_engine`. It may hold a password."""
+    return engine.url.render_as_string(hide_password=False)
+
+
+@cache
+def open_engine(url: str) -> Engine:
+    """An engine on an up-to-date schema. Raises StoreError if the database is out of reach."""
+    engine = create_engine(
+        _parse(url),
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={"connect_timeout": CONNECT_TIMEOUT_SECONDS},
+    )
+    if folder := engine.url.query.get("embedded"):
+        _start_on_demand(engine, Path(str(folder)))
+    atexit.register(engine.dispose)
+    try:
+        with engine.connect() as connection:
+            is_current = _schema_revision(connection) == migrations.HEAD
+        if not is_current:
+            from migrations.upgrade import upgrade
+
+            upgrade(engine)
+    except DBAPIError as error:
+        cause = str(error.orig).splitlines()[0]
+        place = engine.url.difference_update_query(["password"])
+        raise StoreError(f"cannot use the database at {place}: {cause}") from error
+    return engine
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """`column IN values` as one array parameter; a statement takes only 65,535 of them."""
+    return column == any_(literal(list(values), ARRAY(column.type)))
+
+
+def copy_rows(
+    connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Append rows with COPY, in the connection's transaction."""
+    quote = connection.dialect.identifier_preparer.quote
+    statement = f"copy {quote(table.name)} ({', '.join(map(quote, columns))}) from stdin"
+    with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
+        for row in rows:
+            copy.write_row(row)
+
+
+def _parse(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise StoreError("SITECENSUS_DATABASE_URL must look like postgresql://user@host/database")
+    return parsed.set(drivername="postgresql+psycopg")
+
+
+def _start_on_demand(engine: Engine, folder: Path) -> None:
+    from pipeline.store.embedded import EmbeddedServer
+
+    server = EmbeddedServer(folder)
+    atexit.register(server.stop_if_unused)
+
+    @event.listens_for(engine, "do_connect")
+    def _connect(*arguments: Any) -> psycopg.Connection[Any]:
+        parameters = {name: value for name, value in arguments[-1].items() if name != "embedded"}
+        return server.connect(**parameters)
+
+
+def _schema_revision(connection: Connection) -> str | None:
+    """Read without Alembic, which is slow to import."""
+    if connection.scalar(text(f"select to_regclass('{migrations.VERSION_TABLE}')")) is None:
+        return None
+    return connection.scalar(text(f"select version_num from {migrations.VERSION_TABLE}"))  # type: ignore[no-any-return]

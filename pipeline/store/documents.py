@@ -1,0 +1,26 @@
+"""Named byte strings that are read and written whole."""
+
+from sqlalchemy import Connection, delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from pipeline.store.tables import documents
+
+
+def put(connection: Connection, kind: str, name: str, data: bytes) -> None:
+    new = insert(documents).values(kind=kind, name=name, data=data)
+    replaced = {"data": new.excluded.data, "created_at": func.now()}
+    connection.execute(new.on_conflict_do_update(constraint=documents.primary_key, set_=replaced))
+
+
+def get(connection: Connection, kind: str, name: str) -> bytes | None:
+    return connection.scalar(select(documents.c.data).filter_by(kind=kind, name=name))
+
+
+def names(connection: Connection, kind: str) -> list[str]:
+    """Oldest first."""
+    query = select(documents.c.name).filter_by(kind=kind).order_by(documents.c.created_at)
+    return list(connection.scalars(query))
+
+
+def remove(connection: Connection, kind: str) -> None:
+    connection.execute(delete(documents).filter_by(kind=kind))

@@ -1,0 +1,66 @@
+"""Sites by name."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from sqlalchemy import Connection, Text, delete, exists, func, literal, select, update
+from sqlalchemy.dialects.postgresql import ARRAY, insert
+
+from pipeline.addresses import site_of
+from pipeline.status import Status
+from pipeline.store.database import among
+from pipeline.store.tables import links, pages, sites
+
+
+def site_ids(connection: Connection, names: Iterable[str]) -> dict[str, int]:
+    """The ids of those names that are stored. Aliases are not followed."""
+    query = select(sites.c.name, sites.c.id).where(among(sites.c.name, names))
+    return {name: site_id for name, site_id in connection.execute(query)}
+
+
+def ensure_sites(connection: Connection, names: Collection[str]) -> dict[str, int]:
+    """The id of each name, adding those that are new."""
+    ids = site_ids(connection, names)
+    # Sorted, so that two writers take their locks in the same order.
+    if new := sorted(set(names) - ids.keys()):
+        rows = select(func.unnest(literal(new, ARRAY(Text))))
+        connection.execute(insert(sites).from_select(["name"], rows).on_conflict_do_nothing())
+        added = site_ids(connection, new)
+        _hand_over_subdomains(connection, added)
+        ids |= added
+    return ids
+
+
+def _hand_over_subdomains(connection: Connection, added: dict[str, int]) -> None:
+    """Give a newly named subdomain the pages that were stored under its parent."""
+    parents = {parent for name in added for parent in _parents(name)}
+    stored = select(sites.c.id, sites.c.name, pages.c.host).join(pages).distinct()
+    for parent_id, parent, host in connection.execute(stored.where(among(sites.c.name, parents))):
+        owner = site_of(host, added)
+        if owner not in added or not owner.endswith(f".{parent}"):
+            continue
+        moved = (pages.c.site_id == parent_id) & (pages.c.host == host)
+        from_moved = links.c.page_key.in_(select(pages.c.key).where(moved))
+        connection.execute(
+            update(links)
+            .where(links.c.site_id == parent_id, from_moved)
+            .values(site_id=added[owner])
+        )
+        connection.execute(update(pages).where(moved).values(site_id=added[owner]))
+        refresh_after_change(connection, [parent_id, added[owner]])
+
+
+def refresh_after_change(connection: Connection, changed: Collection[int]) -> None:
+    """Bring sites' revision, status and links in line after pages were moved or deleted."""
+    has_pages = exists().where(pages.c.site_id == sites.c.id)
+    these = update(sites).where(among(sites.c.id, changed))
+    connection.execute(these.values(revision=sites.c.revision + 1))
+    connection.execute(these.where(has_pages).values(status=Status.OK))
+    emptied = these.where(~has_pages, sites.c.status == Status.OK)
+    connection.execute(emptied.values(status=Status.NOT_CRAWLED, crawled_at=None))
+    has_source = exists().where(pages.c.site_id == links.c.site_id, pages.c.key == links.c.page_key)
+    connection.execute(delete(links).where(among(links.c.site_id, changed), ~has_source))
+
+
+def _parents(name: str) -> Iterator[str]:
+    while "." in (name := name.partition(".")[2]):
+        yield name
