@@ -40,7 +40,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("start_url", sa.Text(), nullable=True),
-        sa.Column("wanted", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("wanted", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("status", sa.Text(), server_default="not_crawled", nullable=False),
         sa.Column("detail", sa.Text(), nullable=True),
         sa.Column("alias_of", sa.BigInteger(), nullable=True),

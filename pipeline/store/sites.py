@@ -14,7 +14,7 @@ from pipeline.store.tables import links, pages, sites
 def site_ids(connection: Connection, names: Iterable[str]) -> dict[str, int]:
     """The ids of those names that are stored. Aliases are not followed."""
     query = select(sites.c.name, sites.c.id).where(among(sites.c.name, names))
-    return {name: site_id for name, site_id in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def ensure_sites(connection: Connection, names: Collection[str]) -> dict[str, int]:
