@@ -1,0 +1,240 @@
+"""Everything that is said to MLflow: runs, and the registered versions of the site model."""
+
+import os
+import re
+import socket
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+from sqlalchemy import create_engine, text
+
+from flows import servers
+from pipeline.errors import ModelError, ServerError
+from pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+EXPERIMENT = MODEL_NAME = "sitecensus"
+CHAMPION = "champion"
+MODEL_FILE = "model.zip"
+_MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+_PROCESS_TAG = "sitecensus.process"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run by its id, since MLflow's active run is local to a thread. Safe to pass to tasks."""
+
+    id: str
+    experiment_id: str
+
+    def log_params(self, params: Mapping[str, object]) -> None:
+        batch = [Param(_key(name), str(value)) for name, value in params.items()]  # type: ignore[no-untyped-call]
+        _client().log_batch(self.id, params=batch)
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
+        now = int(time.time() * 1000)
+        batch = [Metric(_key(name), float(value), now, step) for name, value in metrics.items()]
+        _client().log_batch(self.id, metrics=batch)
+
+    def log_text(self, name: str, content: str) -> None:
+        _client().log_text(self.id, content, name)
+
+    def log_figure(self, name: str, figure: "Figure") -> None:
+        _client().log_figure(self.id, figure, name)
+
+    def log_file(self, path: Path) -> None:
+        _client().log_artifact(self.id, str(path))
+
+    def describe(self, markdown: str) -> None:
+        _client().set_tag(self.id, "mlflow.note.content", markdown)
+
+    @contextmanager
+    def child(self, name: str, params: Mapping[str, object] | None = None) -> Iterator["Run"]:
+        with _open_run(self.experiment_id, name, params, {"mlflow.parentRunId": self.id}) as run:
+            yield run
+
+
+@contextmanager
+def parent_run(
+    name: str, params: Mapping[str, object] | None = None, experiment: str = EXPERIMENT
+) -> Iterator[Run]:
+    """A top-level run. It logs its seconds, and is closed however the block ends."""
+    experiment_id = _experiment_id(experiment)
+    _close_abandoned_runs(experiment_id)
+    with _open_run(experiment_id, name, params, {}) as run:
+        yield run
+
+
+def register_version(run: Run, model: bytes, tags: Mapping[str, str]) -> int:
+    """Log a model in a form that `mlflow.pyfunc` loads, and register it. Returns its version."""
+    from mlflow.pyfunc import save_model
+
+    client = _client()
+    with tempfile.TemporaryDirectory() as scratch:
+        file, folder = Path(scratch, MODEL_FILE), Path(scratch, "model")
+        file.write_bytes(model)
+        save_model(
+            folder,
+            loader_module="sitecensus.pyfunc",
+            data_path=str(file),
+            pip_requirements=[f"sitecensus=={installed_version('sitecensus')}"],
+        )
+        client.log_artifacts(run.id, str(folder), "model")
+    if not client.search_registered_models(f"name = '{MODEL_NAME}'"):
+        client.create_registered_model(MODEL_NAME, description="Audience shares from page text")
+    source = f"{client.get_run(run.id).info.artifact_uri}/model"
+    return int(client.create_model_version(MODEL_NAME, source, run.id, dict(tags)).version)
+
+
+def model_versions() -> list[ModelVersion]:
+    """Oldest first."""
+    found = _client().search_model_versions(f"name = '{MODEL_NAME}'")
+    return sorted(found, key=lambda model: int(model.version))
+
+
+def model_version(version: int) -> ModelVersion:
+    with _unless_missing():
+        return _client().get_model_version(MODEL_NAME, str(version))
+    raise ModelError(f"there is no model version {version}; see `sitecensus models list`")
+
+
+def download_model(version: int) -> bytes:
+    run_id = str(model_version(version).run_id)
+    with tempfile.TemporaryDirectory() as scratch:
+        file = _client().download_artifacts(run_id, f"model/data/{MODEL_FILE}", scratch)
+        return Path(file).read_bytes()
+
+
+def tag_version(version: int, name: str, value: object) -> None:
+    _client().set_model_version_tag(MODEL_NAME, str(version), name, value)
+
+
+def champion_version() -> int | None:
+    with _unless_missing():
+        return int(_client().get_model_version_by_alias(MODEL_NAME, CHAMPION).version)
+    return None
+
+
+def set_champion(version: int) -> None:
+    _client().set_registered_model_alias(MODEL_NAME, CHAMPION, str(version))
+
+
+@contextmanager
+def _unless_missing() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code not in _MISSING:
+            raise
+
+
+@contextmanager
+def _open_run(
+    experiment_id: str, name: str, params: Mapping[str, object] | None, tags: dict[str, str]
+) -> Iterator[Run]:
+    client, started, status = _client(), time.perf_counter(), "KILLED"
+    tags = tags | {_PROCESS_TAG: f"{socket.gethostname()} {os.getpid()}"}
+    run = Run(client.create_run(experiment_id, tags=tags, run_name=name).info.run_id, experiment_id)
+    try:
+        run.log_params(params or {})
+        yield run
+        status = "FINISHED"
+    except Exception:
+        status = "FAILED"
+        raise
+    finally:
+        run.log_metrics({"seconds": time.perf_counter() - started})
+        client.set_terminated(run.id, status)
+
+
+def _close_abandoned_runs(experiment_id: str) -> None:
+    """Close the runs of processes on this machine that were killed outright."""
+    for run in _client().search_runs([experiment_id], "attributes.status = 'RUNNING'"):
+        host, _, pid = run.data.tags.get(_PROCESS_TAG, "").rpartition(" ")
+        if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
+            _client().set_terminated(run.info.run_id, "KILLED")
+
+
+def _experiment_id(name: str) -> str:
+    client = _client()
+    if client.get_experiment_by_name(name) is None:
+        is_local = not os.environ.get("MLFLOW_TRACKING_URI")
+        location = f"{servers.local_artifact_root()}/{name}" if is_local else None
+        # Another command may have made it meanwhile.
+        with suppress(MlflowException):
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            client.create_experiment(name, location, kind)
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None or experiment.lifecycle_stage != "active":
+        raise ServerError(f"MLflow's experiment {name!r} is deleted or cannot be made; restore it")
+    return str(experiment.experiment_id)
+
+
+def _key(name: str) -> str:
+    """MLflow rejects keys such as `age:65+`."""
+    return re.sub(r"[^\w./ -]", "_", name.replace("+", "_plus")).replace("..", "_")[:250]
+
+
+def _client() -> MlflowClient:
+    uri = os.environ.get("MLFLOW_TRACKING_URI")
+    if not uri and (running := servers.running_servers()):
+        uri = running.mlflow_url
+    return _remote_client(uri) if uri else local_client(servers.local_mlflow_uri())
+
+
+@cache
+def _remote_client(uri: str) -> MlflowClient:
+    # MLflow's default is to retry a dead server for minutes.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+    try:
+        client = MlflowClient(uri, uri)
+        client.get_experiment_by_name(EXPERIMENT)
+    except MlflowException as error:
+        cause = str(error).splitlines()[0][:200]
+        raise ServerError(f"cannot use MLflow at MLFLOW_TRACKING_URI: {cause}") from error
+    return client
+
+
+@cache
+def local_client(uri: str) -> MlflowClient:
+    """The home's own tracking database, made or moved into place by one process at a time."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    folder, root = Settings().folder("mlflow"), servers.local_artifact_root()
+    with FileLock(folder / "lock"):
+        SqlAlchemyStore(uri, root)  # type: ignore[no-untyped-call]
+        recorded = folder / "artifact-root"
+        if recorded.exists() and recorded.read_text() != root:
+            _move_artifacts(uri, recorded.read_text(), root)
+        recorded.write_text(root)
+    return MlflowClient(uri, uri)
+
+
+def _move_artifacts(uri: str, old: str, new: str) -> None:
+    """MLflow stores absolute paths, which a home restored to another folder would break."""
+    columns = {
+        "experiments": ["artifact_location"],
+        "runs": ["artifact_uri"],
+        "model_versions": ["source", "storage_location"],
+    }
+    engine = create_engine(uri)
+    with engine.begin() as connection:
+        for table, names in columns.items():
+            changes = ", ".join(f"{name} = replace({name}, :old, :new)" for name in names)
+            connection.execute(text(f"update {table} set {changes}"), {"old": old, "new": new})
+    engine.dispose()
