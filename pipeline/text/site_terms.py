@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 TERMS_VERSION = 1
 """Raised whenever the same pages would give other counts, hashes or bytes."""
@@ -37,6 +38,11 @@ class Counts(NamedTuple):
         sums = np.zeros(len(filled), values.dtype)
         sums[filled] = np.add.reduceat(values, self.starts[:-1][filled])
         return sums
+
+    def matrix(self, values: NDArray[Any], width: int) -> sparse.csr_array:
+        """(pages, width), with one value an entry in place of the counts."""
+        entries = (values, self.columns.astype(np.int32), self.starts.astype(np.int32))
+        return sparse.csr_array(entries, shape=(len(self.starts) - 1, width))
 
     def take(self, pages: NDArray[np.intp]) -> "Counts":
         lengths = self.lengths[pages]
@@ -70,6 +76,10 @@ class SiteTerms:
 
     def __len__(self) -> int:
         return len(self.urls)
+
+    @property
+    def word_count(self) -> int:
+        return int(self.word_counts.sum())
 
     def words(self) -> list[str]:
         """A readable word for each hash."""

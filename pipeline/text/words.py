@@ -24,7 +24,7 @@ _PIECES = regex.compile(
 )
 _LETTERS = regex.compile(r"\p{L}\p{M}*")
 # Soft hyphens and joiners sit inside words without ending them.
-_PLAIN = str.maketrans("’", "'", "\u00ad\u200c\u200d\u2060\ufffd")
+_PLAIN = str.maketrans("’\ufffd", "' ", "\u00ad\u200c\u200d\u2060")
 
 Token = tuple[int, str]
 """A kind (TERM, STOP_WORD or MARK) and its text."""

@@ -1,0 +1,141 @@
+"""A trained model of either method: linear in a site's vector, then made a distribution."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.addresses import hash64
+from pipeline.audience import model_file
+from pipeline.audience.estimates import Estimate, Evidence
+from pipeline.audience.explanation import explain_site
+from pipeline.audience.familiarity import Familiarity
+from pipeline.audience.features import PaperFeatures, ProfileFeatures
+from pipeline.audience.intervals import half_widths
+from pipeline.audience.shares import Floats, clip_and_rescale, softmax_by_attribute
+from pipeline.labels import attribute_columns
+from pipeline.status import Status
+from pipeline.text.profiles import SiteProfile, strongest_terms
+from pipeline.text.records import Method
+from pipeline.text.site_terms import SiteTerms
+from pipeline.text.vectors import SiteVector
+
+MIN_WORDS = 3
+
+Site = SiteTerms | SiteProfile
+"""A profile serves the default method only, and cannot be explained."""
+
+
+class Shares(NamedTuple):
+    """Answers for many sites as arrays. A declined site has the training mean."""
+
+    shares: Floats
+    statuses: list[Status]
+    word_counts: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class AudienceModel:
+    groups: tuple[str, ...]
+    training_mean: Floats
+    """(groups,)."""
+    trained_on: NDArray[np.int64]
+    """The hashed names of the training sites, sorted."""
+    features: PaperFeatures | ProfileFeatures
+    weights: NDArray[np.float32]
+    """(features, groups), with W or the softmax's own matrix multiplied in."""
+    intercept: Floats
+    familiarity: Familiarity
+    spread: Floats | None = None
+    """What sets the width of the intervals; see `calibration.calibrate`."""
+
+    @property
+    def method(self) -> Method:
+        return "paper" if isinstance(self.features, PaperFeatures) else "best"
+
+    def was_trained_on(self, site: str) -> bool:
+        return hash64(site.encode()) in self._training_sites
+
+    def predict(self, sites: Sequence[Site], explain: bool = False) -> list[Estimate]:
+        """One estimate for each site, in order."""
+        shares, statuses, word_counts = self.predict_shares(sites)
+        mean = self.training_mean
+        index = np.divide(100 * shares, mean, out=np.full_like(shares, 100), where=mean > 0)
+        tables = {"shares": shares, "index": index}
+        if self.spread is not None:
+            half = half_widths(shares, word_counts, self.spread)
+            tables |= {"low": (shares - half).clip(min=0), "high": (shares + half).clip(max=1)}
+        estimates = []
+        for row, (site, status) in enumerate(zip(sites, statuses, strict=True)):
+            figures = {}
+            if status is Status.OK:
+                for name, table in tables.items():
+                    figures[name] = dict(zip(self.groups, table[row].tolist(), strict=True))
+                if explain and isinstance(site, SiteTerms):
+                    figures["evidence"] = self._evidence(site, shares[row])
+            known = self.was_trained_on(site.site)
+            estimates.append(Estimate(site.site, status, len(site), known, **figures))
+        return estimates
+
+    def predict_shares(self, sites: Sequence[Site]) -> Shares:
+        scores = np.tile(self.intercept, (len(sites), 1))
+        word_counts = np.array([site.word_count for site in sites], np.int64)
+        statuses = [Status.TOO_LITTLE_TEXT] * len(sites)
+        for row in np.flatnonzero(word_counts >= MIN_WORDS).tolist():
+            vector = self._vector(sites[row])
+            statuses[row] = Status.UNFAMILIAR_TEXT if vector is None else Status.OK
+            if vector is not None:
+                scores[row] += vector.values @ self.weights.take(vector.rows, axis=0)
+        to_shares = clip_and_rescale if self.method == "paper" else softmax_by_attribute
+        shares = to_shares(scores, self.groups)
+        shares[[status is not Status.OK for status in statuses]] = self.training_mean
+        return Shares(shares, statuses, word_counts)
+
+    def to_bytes(self) -> bytes:
+        """A zip of JSON and arrays. The same model always gives the same bytes."""
+        return model_file.write(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "AudienceModel":
+        """Raises ModelError unless `data` is a whole, consistent model. Runs nothing from it."""
+        return model_file.read(cls, data)
+
+    @cached_property
+    def _training_sites(self) -> frozenset[int]:
+        return frozenset(self.trained_on.tolist())
+
+    def _vector(self, site: Site) -> SiteVector | None:
+        """None for unfamiliar text."""
+        if isinstance(site, SiteProfile):
+            if isinstance(self.features, PaperFeatures):
+                raise TypeError("The paper's method reads pages: give it SiteTerms.")
+            familiar = self.familiarity.accepts(site.hashes, site.strengths)
+            return self.features.vector(site.hashes, site.strengths) if familiar else None
+        terms, strengths = strongest_terms(site)
+        hashes = site.hashes[terms]
+        if not self.familiarity.accepts(hashes, strengths):
+            return None
+        if isinstance(self.features, PaperFeatures):
+            return self.features.vector(site)
+        vector = self.features.vector(hashes, strengths)
+        return vector._replace(terms=terms[vector.terms])
+
+    def _evidence(self, site: SiteTerms, shares: Floats) -> dict[str, Evidence]:
+        vector = self._vector(site)
+        assert vector is not None
+        # How the shares move with the scores, near this site's own.
+        slopes = np.zeros((len(shares), len(shares)))
+        for columns in attribute_columns(self.groups).values():
+            own = shares[columns]
+            gain = np.ones_like(own) if self.method == "paper" else own
+            slopes[np.ix_(columns, columns)] = np.diag(gain) - np.outer(gain, own)
+        pushes = (self.weights.take(vector.rows, axis=0) * vector.values[:, None]) @ slopes
+        evidence = explain_site(site, vector.terms, pushes, self.features.page_weights(site))
+        return dict(zip(self.groups, evidence, strict=True))
+
+
+def hashed_names(sites: Iterable[str]) -> NDArray[np.int64]:
+    return np.unique(np.array([hash64(site.encode()) for site in sites], np.int64))

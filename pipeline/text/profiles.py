@@ -1,0 +1,65 @@
+"""A site's pages pooled into one small record, which is all that the default method trains on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.text.site_terms import Counts, SiteTerms
+from pipeline.text.vectors import inverse
+
+# At ten bytes a term, 50,000 sites fit in 1.5 GB. The terms cut are the site's least used.
+MAX_PROFILE_TERMS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class SiteProfile:
+    """Like SiteTerms, it depends on no training set; unlike it, its size is bounded."""
+
+    site: str
+    hashes: NDArray[np.int64]
+    """Sorted."""
+    strengths: NDArray[np.float16]
+    """The square root of each term's mean weight on the site's pages."""
+    page_prints: NDArray[np.int64]
+    """(pages,). Equal for pages with the same terms."""
+    word_count: int
+
+    def __len__(self) -> int:
+        return len(self.page_prints)
+
+
+def profile_of(site: SiteTerms | SiteProfile) -> SiteProfile:
+    """Pool a site's pages. Attach any inlinks first: they weigh the pages."""
+    if isinstance(site, SiteProfile):
+        return site
+    terms, strengths = strongest_terms(site)
+    return SiteProfile(site.site, site.hashes[terms], strengths, page_prints(site), site.word_count)
+
+
+def strongest_terms(site: SiteTerms) -> tuple[NDArray[np.intp], NDArray[np.float16]]:
+    """A profile's terms, as positions in the site's vocabulary, and their strengths."""
+    weights = page_shares(site)
+    pooled = _pooled(site.text, weights, len(site.hashes))
+    terms = np.flatnonzero(pooled > 0)
+    if len(terms) > MAX_PROFILE_TERMS:
+        terms = np.sort(np.argpartition(pooled, -MAX_PROFILE_TERMS)[-MAX_PROFILE_TERMS:])
+    return terms, np.sqrt(pooled[terms]).astype(np.float16)
+
+
+def page_shares(site: SiteTerms) -> NDArray[np.float64]:
+    """Each page's share of the profile."""
+    weights = np.sqrt(1 + site.inlinks)
+    return weights / weights.sum()
+
+
+def page_prints(site: SiteTerms | SiteProfile) -> NDArray[np.int64]:
+    if isinstance(site, SiteProfile):
+        return site.page_prints
+    return site.text.page_sums(site.hashes.take(site.text.columns) * site.text.counts)
+
+
+def _pooled(counts: Counts, weights: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    values = 1 + np.log(counts.counts, dtype=np.float32)
+    scales = weights * inverse(np.sqrt(counts.page_sums(values * values)))
+    return np.bincount(counts.columns, values * scales.repeat(counts.lengths), size)
