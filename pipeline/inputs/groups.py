@@ -1,0 +1,138 @@
+"""One spelling for each attribute and group, so that sources agree.
+
+The word lists here are model-written.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+UNKNOWN = "unknown"
+TOTAL = "total"
+KNOWN_ATTRIBUTES = (
+    "gender", "age", "income", "household income", "education", "ethnicity", "race", "children",
+    "marital status", "employment", "social grade",
+)  # fmt: skip
+
+_ATTRIBUTES = dict.fromkeys(("sex", "user gender"), "gender") | dict.fromkeys(
+    ("ages", "aged", "age group", "age band", "age range", "age bracket", "user age bracket"), "age"
+)
+_GENDERS = (
+    dict.fromkeys(("female", "females", "f", "w", "woman", "women"), "female")
+    | dict.fromkeys(("male", "males", "m", "man", "men"), "male")
+    | dict.fromkeys(("non-binary", "nonbinary", "non binary"), "non-binary")
+)
+_SPECIAL = dict.fromkeys(
+    ("unknown", "not set", "(not set)", "undetermined", "unspecified", "prefer not to say"), UNKNOWN
+) | dict.fromkeys(("total", "all", "all ages"), TOTAL)
+_AGE_FORMS = [
+    (re.compile(pattern), band)
+    for pattern, band in (
+        (r"(\d{1,2})(?:-| to | )(\d{1,3})", r"\1-\2"),
+        (r"(\d{1,2}) ?(?:\+|-|plus|(?:(?:and|or|&) )?(?:over|older|above|up|more))", r"\1+"),
+        (r"(?:>=|≥) ?(\d{1,2})", r"\1+"),
+        (r"(?:over|above|>) ?(\d{1,2})", r"over \1"),
+        (r"(?:under|below|<) ?(\d{1,2})", r"under \1"),
+    )
+]
+_AGE_WORDS = re.compile(r"^(?:age[ds]?|a(?=\d)) ?| ?(?:years?(?: old)?|yrs?|yo)\b")
+_PREFIXES = sorted([*KNOWN_ATTRIBUTES, *_ATTRIBUTES], key=len, reverse=True)
+
+
+class Group(NamedTuple):
+    attribute: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.attribute}:{self.name}"
+
+
+Segment: TypeAlias = tuple[Group, ...]
+"""One group, or several at once as in a joint table: women of 18 to 24."""
+
+
+def tidy(text: str) -> str:
+    """Lower case, with one kind of dash and single spaces."""
+    text = unicodedata.normalize("NFKC", text).lower().replace("_", " ")
+    text = " ".join(re.sub(r"[‐-―−]", "-", text).split())
+    return re.sub(r" ?- ?", "-", text)
+
+
+def attribute_name(typed: str) -> str:
+    """`Sex` is `gender` and `Age group` is `age`; other names are only tidied."""
+    name = tidy(typed.replace(":", " "))
+    return _ATTRIBUTES.get(name, name)
+
+
+def group_name(attribute: str, typed: str) -> str:
+    """`F` is `female` and `65 and over` is `65+`; other names are only tidied."""
+    name = tidy(typed)
+    if attribute == "gender":
+        name = _GENDERS.get(name, name)
+    elif attribute == "age":
+        name = _age_band(name) or name
+    return _SPECIAL.get(name, name)
+
+
+def parse_segment(typed: str) -> Segment:
+    """What a name such as `income:high`, `Age 18–24` or `F 25-34` means; () if nothing."""
+    name = tidy(typed)
+    if joint := _gender_and_age(name):
+        return joint
+    attribute, colon, group = name.partition(":")
+    if not colon:
+        attribute = next((p for p in _PREFIXES if re.match(rf"{p}[ .=/-]", name)), "")
+        group = name[len(attribute) + 1 :]
+    if not attribute or not group.strip() or name in _PREFIXES:
+        return ()
+    attribute = attribute_name(attribute)
+    return (Group(attribute, group_name(attribute, group)),)
+
+
+def age_range(band: str) -> tuple[float, float] | None:
+    """The first and last year of a band as `group_name` spells it."""
+    if not (found := re.fullmatch(r"(under |over )?(\d+)(?:(\+)|-(\d+))?", band)):
+        return None
+    word, first, plus, last = found.groups()
+    if word:
+        return (0, int(first) - 1) if word == "under " else (int(first) + 1, inf)
+    return int(first), inf if plus else int(last or first)
+
+
+def in_order(groups: Iterable[Group]) -> list[Group]:
+    """Gender by name, then age from the youngest, then other attributes as they came."""
+    distinct = list(dict.fromkeys(groups))
+    attributes = list(dict.fromkeys(["gender", "age", *(group.attribute for group in distinct)]))
+
+    def place(group: Group) -> tuple[int, tuple[float, float], str]:
+        years = age_range(group.name) if group.attribute == "age" else None
+        name = group.name if group.attribute == "gender" else ""
+        return attributes.index(group.attribute), years or (inf, inf), name
+
+    return sorted(distinct, key=place)
+
+
+def _age_band(name: str) -> str | None:
+    years = _AGE_WORDS.sub("", name)
+    for form, band in _AGE_FORMS:
+        if found := form.fullmatch(years):
+            return found.expand(band)
+    return None
+
+
+def _gender_and_age(name: str) -> Segment:
+    """A gender, an age band, or both in either order, and no other word."""
+    words = re.sub(r"\b(?:gender|sex|age)(?![a-z])|[:,/|×()]", " ", name)
+    groups = []
+    for word in re.findall(r"non.?binary|[a-z]+", words):
+        if word in _GENDERS:
+            groups.append(Group("gender", _GENDERS[word]))
+            words = re.sub(rf"[-.]?(?<![a-z]){word}(?![a-z])[-.]?", " ", words, count=1)
+            break
+    if rest := " ".join(words.split()):
+        if not (band := _age_band(rest)):
+            return ()
+        groups.append(Group("age", band))
+    return tuple(groups)

@@ -1,0 +1,65 @@
+"""Folders of saved pages, as wget and HTTrack leave them."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from pipeline.errors import InputError
+from pipeline.inputs.site_lists import named_site
+from pipeline.text.decoding import decode_html
+from pipeline.text.records import RawPage
+
+MAX_PAGE_BYTES = 16 << 20
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+_HTML_NAME = re.compile(r"\.[xs]?html?$", re.IGNORECASE)
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body|title)\b",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def read_mirror(folder: Path) -> Iterator[RawPage]:
+    """The pages of a folder that holds a folder for each host, or is itself named for one."""
+    children = sorted(folder.iterdir())
+    hosts = {child: host for child in children if child.is_dir() and (host := _host(child.name))}
+    own_host = _host(folder.resolve().name)
+    # A folder such as `crawl.old` only looks like a host: it has hosts in it and no pages.
+    if own_host and (not hosts or any(_HTML_NAME.search(child.name) for child in children)):
+        hosts = {folder: own_host}
+    if not hosts and next(html_files(folder), None):
+        cause = "the pages' site is unknown: put them in a folder named for it, like example.com"
+        raise InputError(folder, cause)
+    for root, host in hosts.items():
+        for page in html_files(root):
+            yield RawPage(f"https://{host}/{_address(page.url)}", page.body)
+
+
+def html_files(folder: Path) -> Iterator[RawPage]:
+    """The HTML files under a folder, told by name or by content, with relative paths as URLs."""
+    try:
+        for path in sorted(folder.rglob("*")):
+            if not path.is_file() or path.suffix == ".orig":  # wget's copy before it rewrote links
+                continue
+            with path.open("rb") as file:
+                if _HTML_NAME.search(path.name) or _HTML_START.match(file.peek()):
+                    name = os.fsencode(path.relative_to(folder).as_posix())
+                    body = decode_html(file.read(MAX_PAGE_BYTES))
+                    yield RawPage(name.decode(errors="backslashreplace"), body)
+    except OSError as error:
+        raise InputError(error.filename or folder, error.strerror or str(error)) from None
+
+
+def _host(name: str) -> str | None:
+    host = re.sub(r"\+(\d+)$", r":\1", name)  # on Windows wget writes a port as host+8080
+    return host.lower() if named_site(host) else None
+
+
+def _address(relative: str) -> str:
+    """The path and query that wget saved under this name."""
+    path, mark, query = relative.partition("?")
+    path = re.sub(r"(^|/)index\.html$", r"\1", path)
+    query = query.removesuffix(".html")  # added by --adjust-extension
+    return quote(f"{path}{mark}{query}", safe="/?&=%+,:;@!*'()$")

@@ -1,0 +1,121 @@
+"""Pages saved by other tools: WARC files, mirrored folders and JSON Lines."""
+
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from urllib.parse import urljoin
+
+from pipeline.addresses import as_url, host_of
+from pipeline.errors import InputError
+from pipeline.inputs.compression import open_bytes
+from pipeline.inputs.mirrors import HTML_TYPES, MAX_PAGE_BYTES, html_files, read_mirror
+from pipeline.text.decoding import decode_html
+from pipeline.text.records import RawPage
+
+MAX_LINE_BYTES = 4 * MAX_PAGE_BYTES
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ARCHIVE_SUFFIXES = {".warc", ".jsonl", ".ndjson"}
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    url: str
+    target: str
+
+
+def read_pages(path: str | PathLike[str]) -> Iterator[RawPage | Redirect]:
+    """Stream the pages of a WARC file, a JSON Lines file, a mirror, or a folder of such files."""
+    path = Path(path)
+    is_empty = True
+    for page in _read_folder(path) if path.is_dir() else _read_file(path):
+        is_empty = False
+        yield page
+    if is_empty:
+        raise InputError(path, "holds no web pages")
+
+
+def read_html_folder(folder: str | PathLike[str]) -> list[RawPage]:
+    """The HTML files under a folder, each with its relative path as its address."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(folder, "is not a folder")
+    if not (pages := list(html_files(folder))):
+        raise InputError(folder, "holds no HTML files")
+    return pages
+
+
+def _read_folder(folder: Path) -> Iterator[RawPage | Redirect]:
+    archives = [p for p in sorted(folder.iterdir()) if _ARCHIVE_SUFFIXES & set(p.suffixes)]
+    for archive in archives:
+        yield from _read_file(archive)
+    yield from read_mirror(folder)
+
+
+def _read_file(path: Path) -> Iterator[RawPage | Redirect]:
+    with open_bytes(path) as stream:
+        if stream.peek(5).startswith(b"WARC/"):
+            yield from _read_warc(path, stream)
+        else:
+            yield from _read_json_lines(path, stream)
+
+
+def _read_warc(path: Path, stream: io.BufferedReader) -> Iterator[RawPage | Redirect]:
+    from fastwarc.warc import ArchiveIterator
+
+    for number, record in enumerate(ArchiveIterator(stream, parse_http=False), 1):
+        url = (record.headers.get("WARC-Target-URI") or "").strip("<>")
+        if record.headers.get("WARC-Type") != "response" or not record.is_http:
+            continue
+        record.parse_http(auto_decode="all")
+        headers = record.http_headers
+        if headers.status_code in _REDIRECTS and (target := headers.get("Location")):
+            yield Redirect(url, urljoin(url, target))
+        elif headers.status_code == 200 and record.http_content_type in HTML_TYPES:
+            body = record.reader.read(MAX_PAGE_BYTES)
+            yield RawPage(url, decode_html(body, headers.get("Content-Type")))
+
+
+def _read_json_lines(path: Path, stream: io.BufferedReader) -> Iterator[RawPage]:
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+        if not line.isspace():
+            try:
+                page = _json_page(line)
+            except ValueError as error:
+                raise InputError(path, str(error), f"line {number}") from None
+            yield page
+
+
+def _json_page(line: bytes) -> RawPage:
+    if len(line) > MAX_LINE_BYTES:
+        raise ValueError(f"a line may hold {MAX_LINE_BYTES >> 20} MiB")
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"not WARC, nor UTF-8 JSON with one object a line ({error})") from None
+    if not isinstance(record, dict):
+        raise ValueError("each line must be one JSON object")
+    fields = {name.lower(): value for name, value in record.items()}
+    url, html, title, text = (
+        _text_field(fields, name) for name in ("url", "html", "title", "text")
+    )
+    if not url:
+        raise ValueError("'url' is missing")
+    url = as_url(url.strip())
+    host_of(url)
+    if html:
+        return RawPage(url, html)
+    if not fields.keys() & {"html", "title", "text"}:
+        raise ValueError("needs 'html', or 'title' and 'text'")
+    return RawPage(url, text, title)
+
+
+def _text_field(fields: dict[str, object], name: str) -> str:
+    if (value := fields.get(name)) is None:
+        return ""
+    if not isinstance(value, str):
+        raise ValueError(f"{name!r} must be text")
+    # JSON can spell half of a surrogate pair, which no encoding can store.
+    return value if value.isascii() else value.encode(errors="replace").decode()
