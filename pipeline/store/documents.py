@@ -5,6 +5,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from pipeline.store.tables import documents
 
+# The start of the kinds that live only as long as one flow run.
+BETWEEN_TASKS = "run "
+
 
 def put(connection: Connection, kind: str, name: str, data: bytes) -> None:
     new = insert(documents).values(kind=kind, name=name, data=data)

@@ -1,0 +1,62 @@
+"""Pruned text to term counts, and term counts back out of the store."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from pipeline.stages.pruning import prune_shard, read_texts, text_stage
+from pipeline.store.database import among, connect
+from pipeline.store.inlinks import inlink_counts
+from pipeline.store.stage_outputs import Output, Stage
+from pipeline.store.tables import sites
+from pipeline.text.records import Method
+from pipeline.text.site_terms import TERMS_VERSION, SiteTerms
+
+
+def terms_stage(method: Method) -> Stage:
+    return Stage("terms", method, f"{text_stage(method).code_version}.{TERMS_VERSION}")
+
+
+def count_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
+    """Count these sites' terms and store them, pruning first any site that still needs it."""
+    # NLTK is slow to import, and reading stored counts does not need it.
+    from pipeline.text.terms import count_terms
+
+    with connect().connect() as connection:
+        unpruned = text_stage(method).stale_shards(connection, site_ids)
+    for shard in unpruned:
+        prune_shard(shard, method)
+    counts, outputs = Counter(sites=len(site_ids)), []
+    with connect().begin() as connection:
+        query = select(sites.c.id, sites.c.name).where(among(sites.c.id, site_ids))
+        names = dict(connection.execute(query).all())
+        for text, pages in read_texts(connection, list(names), method):
+            terms = count_terms(names[text.site_id], pages)
+            outputs.append(Output(text.site_id, text.revision, len(terms), terms.to_bytes()))
+            counts.update(
+                pages=len(terms),
+                pages_without_terms=len(pages) - len(terms),
+                sites_without_terms=int(not terms),
+                words=int(terms.word_counts.sum()),
+            )
+        terms_stage(method).write(connection, outputs)
+    return counts
+
+
+def read_terms(
+    connection: Connection, site_ids: Sequence[int], method: Method
+) -> Iterator[tuple[int, SiteTerms]]:
+    """Stored counts with today's inlinks, in the order asked."""
+    inlinks = inlink_counts(connection, site_ids)
+    for output in terms_stage(method).read(connection, site_ids):
+        terms = SiteTerms.from_bytes(output.data)
+        yield output.site_id, _with_inlinks(terms, inlinks.get(output.site_id))
+
+
+def _with_inlinks(terms: SiteTerms, by_url: Mapping[str, float] | None) -> SiteTerms:
+    if not by_url:
+        return terms
+    return replace(terms, inlinks=np.array([by_url.get(url, 0) for url in terms.urls], float))

@@ -1,0 +1,54 @@
+"""Stored pages to pruned text."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import zstandard
+from sqlalchemy import Connection, select
+
+from pipeline.store.database import among, connect
+from pipeline.store.pages import read_pages
+from pipeline.store.stage_outputs import Output, Stage
+from pipeline.store.tables import sites
+from pipeline.text.prune import PRUNER_VERSION, prune_site
+from pipeline.text.records import Method, PageText, Structure
+
+
+def text_stage(method: Method) -> Stage:
+    return Stage("text", method, str(PRUNER_VERSION))
+
+
+def prune_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
+    """Prune these sites and store the text."""
+    counts = Counter(sites=len(site_ids))
+    with connect().begin() as connection:
+        # Read before the pages: a change in between then makes the output stale, not wrong.
+        query = select(sites.c.id, sites.c.revision).where(among(sites.c.id, site_ids))
+        revisions = dict(connection.execute(query).all())
+        outputs = {i: Output(i, revision, 0, _pack([])) for i, revision in revisions.items()}
+        for site_id, pages in read_pages(connection, list(revisions)):
+            texts = prune_site(pages, method)
+            kept = [page for page in texts if page.text or page.title or page.description]
+            outputs[site_id] = Output(site_id, revisions[site_id], len(kept), _pack(kept))
+            counts.update(
+                pages=len(pages),
+                pages_without_text=len(pages) - len(kept),
+                characters_read=sum(len(page.body) for page in pages),
+                characters_kept=sum(len(page.text) for page in kept),
+            )
+        text_stage(method).write(connection, list(outputs.values()))
+    return counts
+
+
+def read_texts(
+    connection: Connection, site_ids: Sequence[int], method: Method
+) -> Iterator[tuple[Output, list[PageText]]]:
+    for output in text_stage(method).read(connection, site_ids):
+        rows = json.loads(zstandard.decompress(output.data))
+        yield output, [PageText(*row[:-1], structure=Structure(*row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def _pack(pages: Sequence[PageText]) -> bytes:
+    rows = [(p.url, p.title, p.text, p.description, p.headings, p.structure) for p in pages]
+    return zstandard.compress(json.dumps(rows).encode(), 1)

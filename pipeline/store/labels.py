@@ -1,0 +1,118 @@
+"""Audience figures, kept by source."""
+
+import json
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from sqlalchemy import Connection, delete, func, select
+
+from pipeline.errors import InputError, NotEnoughDataError
+from pipeline.labels import NO_FOLD, Labels, attribute_columns
+from pipeline.store.database import among, copy_rows
+from pipeline.store.sites import ensure_sites
+from pipeline.store.tables import labels, sites
+
+DEFAULT_SOURCE = "default"
+
+
+def save_labels(connection: Connection, source: str, new: Labels, replace: bool = False) -> None:
+    """Add figures to a source. A site keeps the attributes that `new` does not give for it."""
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"labels {source}"))))
+    if replace:
+        connection.execute(delete(labels).filter_by(source=source))
+    stored = {
+        row.site_id: row for row in connection.execute(select(labels).filter_by(source=source))
+    }
+    ids = ensure_sites(connection, new.sites)
+    rows = {}
+    for site, values, visitors, fold in zip(
+        new.sites, new.shares.tolist(), new.visitors.tolist(), new.folds.tolist(), strict=True
+    ):
+        given = {
+            g: share for g, share in zip(new.groups, values, strict=True) if not math.isnan(share)
+        }
+        old = stored.pop(ids[site], None)
+        attributes = attribute_columns(list(given))
+        kept = (
+            {g: s for g, s in old.shares.items() if g.partition(":")[0] not in attributes}
+            if old
+            else {}
+        )
+        if kept:
+            _check_same_groups(source, kept, new.groups)
+        rows[ids[site]] = (
+            json.dumps(given | kept),
+            (old.visitors if old and kept else None) if math.isnan(visitors) else visitors,
+            (old.fold if old and kept else None) if fold == NO_FOLD else fold,
+        )
+    _check_same_groups(source, {g: 0 for row in stored.values() for g in row.shares}, new.groups)
+    connection.execute(delete(labels).filter_by(source=source).where(among(labels.c.site_id, rows)))
+    copy_rows(
+        connection,
+        labels,
+        ["source", "site_id", "shares", "visitors", "fold"],
+        ((source, site_id, *row) for site_id, row in rows.items()),
+    )
+
+
+def label_sources(connection: Connection) -> dict[str, int]:
+    """The number of labelled sites in each source."""
+    query = select(labels.c.source, func.count()).group_by(labels.c.source).order_by("source")
+    return dict(connection.execute(query).all())
+
+
+def choose_source(connection: Connection, named: str | None) -> str:
+    """The named source; otherwise the only one, or the one called `default`."""
+    sources = list(label_sources(connection))
+    if not sources:
+        raise NotEnoughDataError(
+            "there are no labels; add some with `sitecensus import labels FILE`"
+        )
+    chosen = named or (sources[0] if len(sources) == 1 else DEFAULT_SOURCE)
+    if chosen not in sources:
+        problem = (
+            f"there is no label source {named!r}" if named else "there are several label sources"
+        )
+        raise NotEnoughDataError(f"{problem}; pick one with --source: {', '.join(sources)}")
+    return chosen
+
+
+def load_labels(connection: Connection, source: str) -> Labels:
+    """A source's labels in name order, each under the name that its site has moved to.
+
+    Where several names of one site have figures, the best-sampled row stands for it.
+    """
+    named, site = sites.alias(), sites.alias()
+    rows = connection.execute(
+        select(site.c.name, labels.c.shares, labels.c.visitors, labels.c.fold)
+        .join(named, named.c.id == labels.c.site_id)
+        .join(site, site.c.id == func.coalesce(named.c.alias_of, named.c.id))
+        .where(labels.c.source == source)
+        .order_by(labels.c.visitors.nulls_first(), named.c.id == site.c.id, named.c.name)
+    )
+    best = sorted({row.name: row for row in rows}.values(), key=lambda row: row.name)
+    found = list(dict.fromkeys(group for row in best for group in row.shares))
+    groups = tuple(found[at] for columns in attribute_columns(found).values() for at in columns)
+    shares = [[row.shares.get(group, np.nan) for group in groups] for row in best]
+    return Labels(
+        sites=tuple(row.name for row in best),
+        groups=groups,
+        shares=np.array(shares, float).reshape(len(best), len(groups)),
+        visitors=np.array([row.visitors for row in best], float),
+        folds=np.array([NO_FOLD if row.fold is None else row.fold for row in best], np.int64),
+    )
+
+
+def _check_same_groups(source: str, stored: Iterable[str], new: Iterable[str]) -> None:
+    """Shares over other bands cannot be trained on together."""
+    stored, new = list(stored), list(new)
+    old_columns = attribute_columns(stored)
+    for attribute, columns in attribute_columns(new).items():
+        old = [stored[at] for at in old_columns.get(attribute, [])]
+        if old and set(old) != {new[at] for at in columns}:
+            raise InputError(
+                f"label source {source!r}",
+                f"it divides {attribute} otherwise ({', '.join(old)}); "
+                "import under another --source, or use --replace",
+            )

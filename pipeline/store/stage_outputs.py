@@ -1,0 +1,106 @@
+"""Each site's pruned text and term counts, with what they were made from."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+
+from pipeline.addresses import hash64
+from pipeline.store.database import among, copy_rows
+from pipeline.store.tables import pages, sites, stage_outputs
+from pipeline.text.records import Method
+
+SHARD_PAGES = 1000
+_READ_BATCH_SITES = 200
+
+
+class Output(NamedTuple):
+    site_id: int
+    revision: int
+    pages: int
+    data: bytes
+
+
+class Summary(NamedTuple):
+    site_id: int
+    pages: int
+    digest: int
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One stage's outputs. An output is fresh while its site's pages and the code are the same."""
+
+    name: str
+    method: Method
+    code_version: str
+
+    @property
+    def is_fresh(self) -> ColumnElement[bool]:
+        """Whether a row of `sites` has an output that is up to date."""
+        same = (stage_outputs.c.site_id == sites.c.id, stage_outputs.c.revision == sites.c.revision)
+        return exists().where(self.rows, *same)
+
+    @property
+    def rows(self) -> ColumnElement[bool]:
+        return self._of_any_version & (stage_outputs.c.code_version == self.code_version)
+
+    def stale_shards(
+        self, connection: Connection, site_ids: Collection[int] | None = None
+    ) -> list[list[int]]:
+        """The sites that need this stage, in groups of about SHARD_PAGES pages."""
+        count = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery()
+        query = select(sites.c.id, count).where(sites.c.revision > 0, ~self.is_fresh)
+        if site_ids is not None:
+            query = query.where(among(sites.c.id, site_ids))
+        shards: list[list[int]] = []
+        room = 0
+        for site_id, site_pages in connection.execute(query.order_by(sites.c.id)):
+            if room <= 0:
+                shards.append([])
+                room = SHARD_PAGES
+            shards[-1].append(site_id)
+            room -= max(site_pages, 1)
+        return shards
+
+    def write(self, connection: Connection, outputs: Sequence[Output]) -> None:
+        ids = [output.site_id for output in outputs]
+        # The lock orders two writers of one site, and tells us of sites forgotten meanwhile.
+        locked = select(sites.c.id).where(among(sites.c.id, ids)).order_by(sites.c.id)
+        present = set(connection.scalars(locked.with_for_update(key_share=True)))
+        old = delete(stage_outputs).where(self._of_any_version, among(stage_outputs.c.site_id, ids))
+        connection.execute(old)
+        copy_rows(
+            connection,
+            stage_outputs,
+            ["stage", "method", "code_version", "digest", *Output._fields],
+            (
+                (self.name, self.method, self.code_version, hash64(output.data), *output)
+                for output in outputs
+                if output.site_id in present
+            ),
+        )
+
+    def read(self, connection: Connection, site_ids: Sequence[int]) -> Iterator[Output]:
+        """The outputs of these sites, a batch at a time, in the order asked."""
+        columns = select(*stage_outputs.c[Output._fields]).where(self.rows)
+        for start in range(0, len(site_ids), _READ_BATCH_SITES):
+            batch = site_ids[start : start + _READ_BATCH_SITES]
+            rows = connection.execute(columns.where(among(stage_outputs.c.site_id, batch)))
+            found = {row.site_id: Output(*row) for row in rows}
+            yield from (found[site_id] for site_id in batch if site_id in found)
+
+    def summaries(
+        self, connection: Connection, names: Iterable[str] | None = None
+    ) -> dict[str, Summary]:
+        """The size and digest of the outputs that hold any page, by site name."""
+        columns = select(sites.c.name, *stage_outputs.c[Summary._fields]).join(stage_outputs)
+        query = columns.where(self.rows, stage_outputs.c.pages > 0).order_by(sites.c.name)
+        if names is not None:
+            query = query.where(among(sites.c.name, names))
+        return {name: Summary(*summary) for name, *summary in connection.execute(query)}
+
+    @property
+    def _of_any_version(self) -> ColumnElement[bool]:
+        return (stage_outputs.c.stage == self.name) & (stage_outputs.c.method == self.method)

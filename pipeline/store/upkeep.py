@@ -1,0 +1,53 @@
+"""Removing what is old or unwanted."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import Connection, delete, func, or_, select
+
+from pipeline.store.database import among
+from pipeline.store.documents import BETWEEN_TASKS
+from pipeline.store.sites import refresh_after_change, site_ids
+from pipeline.store.tables import (
+    documents,
+    links,
+    page_weights,
+    pages,
+    redirects,
+    sites,
+    stage_outputs,
+)
+
+
+def clear_pages(connection: Connection, older_than_days: float) -> int:
+    """Delete pages that were last fetched, confirmed or imported before then, and their text."""
+    old = delete(pages).where(pages.c.fetched_at < func.now() - timedelta(older_than_days))
+    gone = old.returning(pages.c.site_id).cte()
+    counts = dict(
+        connection.execute(select(gone.c.site_id, func.count()).group_by(gone.c.site_id)).all()
+    )
+    refresh_after_change(connection, counts)
+    connection.execute(delete(stage_outputs).where(among(stage_outputs.c.site_id, counts)))
+    return sum(counts.values())
+
+
+def clear_results(connection: Connection, older_than_days: float) -> int:
+    """Delete pruned text, term counts and what killed runs left. All can be made again."""
+    before = func.now() - timedelta(older_than_days)
+    outputs = delete(stage_outputs).where(stage_outputs.c.created_at < before)
+    left = delete(documents).where(
+        documents.c.kind.startswith(BETWEEN_TASKS), documents.c.created_at < before
+    )
+    return connection.execute(outputs).rowcount + connection.execute(left).rowcount
+
+
+def forget_sites(connection: Connection, names: Collection[str]) -> list[str]:
+    """Delete sites under all their names, with their pages, links, labels and scores."""
+    named = among(sites.c.id, site_ids(connection, names).values())
+    ids = connection.scalars(select(func.coalesce(sites.c.alias_of, sites.c.id)).where(named)).all()
+    keys = select(pages.c.key).where(among(pages.c.site_id, ids))
+    connection.execute(delete(page_weights).where(page_weights.c.key.in_(keys)))
+    connection.execute(delete(redirects).where(redirects.c.target_key.in_(keys)))
+    connection.execute(delete(links).where(links.c.target_key.in_(keys)))
+    family = delete(sites).where(or_(among(sites.c.id, ids), among(sites.c.alias_of, ids)))
+    return sorted(connection.scalars(family.returning(sites.c.name)))
