@@ -15,9 +15,10 @@ MAX_ATTRIBUTES = 256
 MAX_UNCLOSED_FORMATTING = 16
 
 # Below these sizes even quadratic time is short, and ordinary pages are spared the check.
-_FEW_TAGS = 4000
-_FEW_CHARACTERS = 1_000_000
+_FEW_TAGS = 5000
 _LONG_TAG_CHARACTERS = 4096
+_WINDOW_CHARACTERS = 16_384
+_PROBE = "\"'>--></script></style><sitecensus-probe>"
 
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rf"(</?[a-z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}})", re.I | re.A)
@@ -48,10 +49,34 @@ _SAME_AS = {"dt": "dd", "th": "td"}
 def parse_html(html: str) -> LexborHTMLParser:
     """The tree that a browser would build, but for NULs and whatever passes the limits above."""
     html = html.replace("\0", "")
-    if len(html) > _FEW_CHARACTERS or html.count("<") > _FEW_TAGS or _has_crowded_tag(html):
+    if _has_crowded_tag(html) or (html.count("<") > _FEW_TAGS and _leaves_much_open(html)):
         html = _MARKUP.sub(_Flattener().rewrite, html)
+    return _parse(html)
+
+
+def _parse(html: str) -> LexborHTMLParser:
     # With events on, each <option> rescans its <select>.
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _leaves_much_open(html: str) -> bool:
+    """Ask the parser itself, a short window at a time: far quicker than following it in Python."""
+    depth = formatting = 0
+    for start in range(0, len(html), _WINDOW_CHARACTERS):
+        window = html[start : start + _WINDOW_CHARACTERS]
+        if "<" not in window:
+            continue
+        probes = _parse(window + _PROBE).tags("sitecensus-probe")
+        if not probes:
+            return True
+        node = probes[-1]
+        while (parent := node.parent) is not None:
+            node = parent
+            depth += 1
+            formatting += node.tag in _FORMATTING
+        if depth > 4 * MAX_DEPTH or formatting > 2 * MAX_UNCLOSED_FORMATTING:
+            return True
+    return False
 
 
 def _has_crowded_tag(html: str) -> bool:
@@ -103,7 +128,7 @@ class _Flattener:
             is_first = name not in self._roots
             self._roots.add(name)
             return is_first
-        if tag.endswith("/>") and (name == "svg" or self._depths["svg"]):
+        if tag.endswith("/>") and name not in _BLOCKS and (name == "svg" or self._depths["svg"]):
             return True
         if name in _CLOSED_BY_SIBLING:
             self._close(name, through_blocks=name in ("td", "tr"))

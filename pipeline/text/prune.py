@@ -1,36 +1,42 @@
 """Remove a site's template from its pages."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from resiliparse.extract.html2text import extract_plain_text
-
-from pipeline.text.document import parse_html
+from pipeline.text.leaf_paths import prune_shared_leaves
+from pipeline.text.main_text import prune_to_main_text
+from pipeline.text.outline import Kept, Outline
 from pipeline.text.records import Method, PageText, RawPage
 
-PRUNER_VERSION = 1
+PRUNER_VERSION = 2
+"""Stored results are reused until this changes: raise it with any change to the output."""
+
+_PRUNERS = {"best": prune_to_main_text, "paper": prune_shared_leaves}
 
 
 def prune_site(pages: Sequence[RawPage], method: Method = "best") -> list[PageText]:
-    """The main text of each page of one site, in the order given."""
-    read = [_read(page, method) for page in pages]
-    counts = Counter(line for _, lines in read for line in set(lines))
-    limit = 15 if method == "paper" else max(2, len(pages) // 2)
-    return [
-        PageText(page.url, title, "\n".join([x for x in lines if counts[x] <= limit] or lines))
-        for page, (title, lines) in zip(pages, read, strict=True)
-    ]
+    """The main text of each page of one site, in the order given, which affects no result.
+
+    Pages of plain text pass through. A page that has any text keeps some.
+    """
+    pruned = iter(_PRUNERS[method](Outline(page.body) for page in pages if page.is_html))
+    return [_html_page(page, next(pruned)) if page.is_html else _text_page(page) for page in pages]
 
 
-def _read(page: RawPage, method: Method) -> tuple[str, list[str]]:
-    if not page.is_html:
-        return _clean(page.title or ""), [_clean(page.body)]
-    tree = parse_html(page.body)
-    title = tree.css_first("title")
-    html = tree.html or ""
-    text = extract_plain_text(html, main_content=method == "best") or extract_plain_text(html)
-    return title.text().strip() if title else "", [x for x in text.splitlines() if x.strip()]
+def _html_page(page: RawPage, kept: Kept) -> PageText:
+    return PageText(
+        url=_storable(page.url),
+        title=kept.head.title,
+        text="\n".join(kept.lines),
+        description=kept.head.description,
+        headings="\n".join(kept.headings),
+        structure=kept.head.structure,
+    )
 
 
-def _clean(text: str) -> str:
+def _text_page(page: RawPage) -> PageText:
+    return PageText(_storable(page.url), _storable(page.title or ""), _storable(page.body))
+
+
+def _storable(text: str) -> str:
+    """Without NULs and lone surrogates, which Postgres refuses and parsing drops from HTML."""
     return text.replace("\0", "").encode(errors="ignore").decode()
