@@ -1,0 +1,82 @@
+"""What a participant hands over for training: gender, age band, and visits by site."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from pipeline.addresses import site_name, site_of
+from pipeline.errors import InputError
+from pipeline.history.cleaning import by_site
+from pipeline.history.interests import sensitive_pages
+from pipeline.history.page_terms import count_page_terms
+from pipeline.history.people import age_band
+from pipeline.history.records import Page
+from pipeline.history.sensitive import is_sensitive
+from pipeline.inputs.groups import group_name
+
+COLUMNS = ("person", "gender", "age", "site", "visits")
+GENDERS = ("female", "male", "non-binary")
+MAX_AGE = 120
+_LOCAL_NAMES = ("localhost", ".local", ".lan", ".internal", ".corp", ".home", ".home.arpa")
+
+
+@dataclass(frozen=True)
+class Donation:
+    """Exactly what the file holds. It has no address, title or time."""
+
+    person: str
+    """Random."""
+    gender: str
+    age: str
+    sites: tuple[tuple[str, int], ...]
+    """Each site and its visits, most visited first."""
+
+    @classmethod
+    def of(cls, pages: Sequence[Page], gender: str, age: int) -> "Donation":
+        """Leaves out local sites, and sites that are sensitive by name or by half their pages."""
+        flags = sensitive_pages(pages, count_page_terms(pages))
+        flagged = {
+            home.site: home.visits
+            for home in by_site(p for p, flag in zip(pages, flags, strict=True) if flag)
+        }
+        sites = tuple(
+            (home.site, home.visits)
+            for home in by_site(pages)
+            if 2 * flagged.get(home.site, 0) < home.visits
+            and not (is_sensitive(home.site) or _is_local(home.site))
+        )
+        return cls(f"p{secrets.token_hex(8)}", checked_gender(gender), checked_age(age), sites)
+
+    @property
+    def rows(self) -> list[tuple[str, str, str, str, int]]:
+        return [(self.person, self.gender, self.age, site, visits) for site, visits in self.sites]
+
+    def without(self, dropped: Iterable[str]) -> "Donation":
+        """A name that matches nothing is an error: a slip must not leave the site in."""
+        names, known = set(), dict(self.sites)
+        for typed in dropped:
+            try:
+                names.add(site := site_of(site_name(typed)))
+            except ValueError as error:
+                raise InputError(typed, str(error)) from None
+            if site not in known:
+                raise InputError(typed, "is not among the sites to donate")
+        return replace(self, sites=tuple(row for row in self.sites if row[0] not in names))
+
+
+def checked_gender(typed: str) -> str:
+    if (gender := group_name("gender", typed)) not in GENDERS:
+        raise InputError(typed, f"is not one of {', '.join(GENDERS)}")
+    return gender
+
+
+def checked_age(years: int) -> str:
+    """The band, since the years themselves would help to identify the donor."""
+    if not 0 < years <= MAX_AGE:
+        raise InputError(str(years), f"is not an age from 1 to {MAX_AGE}")
+    return age_band(years)
+
+
+def _is_local(site: str) -> bool:
+    host = site.partition(":")[0]
+    return site.startswith("[") or host.replace(".", "").isdecimal() or host.endswith(_LOCAL_NAMES)

@@ -1,0 +1,79 @@
+"""Gender and age without a person model: the site model's audiences of the visited pages."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from pipeline.audience.model import AudienceModel
+from pipeline.audience.shares import Floats, softmax_by_attribute
+from pipeline.history.cleaning import by_site
+from pipeline.history.page_terms import address_words
+from pipeline.history.people import ATTRIBUTES
+from pipeline.history.person_model import Guess, guesses
+from pipeline.history.records import Page
+from pipeline.status import Status
+from pipeline.text.records import PageText
+from pipeline.text.terms import count_terms
+
+MAX_SITES = 2_000
+MAX_PAGES_A_SITE = 100
+# The site model's errors repeat from site to site, so a long history is worth only so many.
+MAX_INDEPENDENT_SITES = 5.0
+# No one site may rule a group out.
+MIN_SHARE = 0.01
+
+
+def reported_groups(model: AudienceModel) -> tuple[str, ...]:
+    return tuple(group for group in model.groups if group.partition(":")[0] in ATTRIBUTES)
+
+
+def guess_from_sites(
+    histories: Sequence[Sequence[Page]], model: AudienceModel, stored: Mapping[str, list[PageText]]
+) -> list[Guess]:
+    """Bayes' rule from the average audience, with each site's audience as tempered evidence."""
+    groups = reported_groups(model)
+    if not groups:
+        return [Guess(0) for _ in histories]
+    columns = [model.groups.index(group) for group in groups]
+    prior = np.log(model.training_mean[columns].clip(min=MIN_SHARE))
+
+    @lru_cache(maxsize=1 << 16)
+    def evidence(site: str, visited: tuple[PageText, ...]) -> Floats | None:
+        texts = {page.url: page for page in (*visited, *stored.get(site, []))}
+        shares, (status,), _ = model.predict_shares([count_terms(site, list(texts.values()))])
+        return (
+            np.log(shares[0, columns].clip(min=MIN_SHARE)) - prior if status is Status.OK else None
+        )
+
+    odds, counts = np.tile(prior, (len(histories), 1)), []
+    for row, history in enumerate(histories):
+        visited = _texts_by_site(history)
+        usable = [
+            (1 + np.log(home.visits), push)
+            for home in by_site(history)[:MAX_SITES]
+            if (push := evidence(home.site, tuple(visited[home.site]))) is not None
+        ]
+        counts.append(len(usable))
+        if usable:
+            weights, pushes = map(np.array, zip(*usable, strict=True))
+            strength = min(weights.sum() / np.linalg.norm(weights), MAX_INDEPENDENT_SITES)
+            odds[row] += strength * np.average(pushes, axis=0, weights=weights)
+    return guesses(groups, softmax_by_attribute(odds, groups), counts)
+
+
+def _texts_by_site(history: Sequence[Page]) -> dict[str, list[PageText]]:
+    texts: dict[str, list[PageText]] = defaultdict(list)
+    for page in sorted(history, key=lambda page: -page.visits):
+        if len(texts[page.site]) < MAX_PAGES_A_SITE and (
+            page.title or page.text or _has_path(page)
+        ):
+            texts[page.site].append(
+                PageText(page.url, page.title, page.text or address_words(page.url))
+            )
+    return texts
+
+
+def _has_path(page: Page) -> bool:
+    return page.url.rstrip("/").count("/") > 2

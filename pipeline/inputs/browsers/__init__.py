@@ -1,0 +1,1 @@
+"""Browser histories: where they are, and how to read them."""

@@ -1,0 +1,1 @@
+"""Interest hierarchies as their publishers distribute them."""
