@@ -3,51 +3,85 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
 
 from pipeline.audience.familiarity import Familiarity
 from pipeline.audience.features import ProfileFeatures
+from pipeline.audience.folds import content_groups, inner_folds
+from pipeline.audience.mixing import fit_mixing
 from pipeline.audience.model import AudienceModel, Site, hashed_names
-from pipeline.audience.shares import softmax
-from pipeline.audience.training_set import labelled, usable
+from pipeline.audience.ridge import PENALTIES, Ridge
+from pipeline.audience.shares import Floats
+from pipeline.audience.training_set import usable
 from pipeline.labels import Labels, attribute_columns
-from pipeline.text.profiles import profile_of
+from pipeline.text.profiles import SiteProfile, profile_of
+
+# With this many visitors, a label's sampling noise is about as large as what text cannot explain.
+HALF_TRUST_VISITORS = 20
 
 
 def fit_best(sites: Sequence[Site], labels: Labels) -> AudienceModel:
     """`sites[i]` belongs to row i of `labels`. Pass profiles to hold many sites in memory."""
     profiles, labels = usable([profile_of(site) for site in sites], labels)
-    features = ProfileFeatures.fit(profiles)
-    vectors = [features.vector(p.hashes, p.strengths) for p in profiles]
-    starts = np.cumsum([0, *(len(v.rows) for v in vectors)])
-    entries = np.concatenate([v.values for v in vectors]), np.concatenate([v.rows for v in vectors])
-    X = sparse.csr_array((*entries, starts), shape=(len(vectors), features.width))
-    kernel = (X @ X.T).toarray() + 1.0
-    noise = 0.3 + 10 / np.nan_to_num(labels.visitors, nan=np.inf)
-    weights = np.zeros((features.width, len(labels.groups)), np.float32)
-    intercept = np.zeros(len(labels.groups))
-    for columns in attribute_columns(labels.groups).values():
-        rows = labelled(labels, columns)
-        y, trust = labels.shares[rows][:, columns], 1 / noise[rows]
-        mean = np.average(y, axis=0, weights=trust)
-        inverse = np.linalg.inv(kernel[np.ix_(rows, rows)] + np.diag(noise[rows]))
-        duals = inverse @ (y - mean)
-        held_out = y - mean - duals / np.diag(inverse)[:, None]
-        base = np.log(mean + 1e-6)
-        gain = minimize(
-            lambda g, h=held_out, b=base, y=y, t=trust: t @ ((softmax(b + g * h) - y) ** 2).sum(1),
-            [len(columns)],
-            bounds=[(0, 50)],
-        ).x
-        weights[:, columns] = X[rows].T @ duals * gain
-        intercept[columns] = base + gain * duals.sum(axis=0)
+    features, content = ProfileFeatures.fit(profiles), content_groups(profiles)
+    ridge = Ridge(_matrix(features, profiles), inner_folds(labels.sites, content) == 0)
+    shares, trust = _merge_copies(labels, content)
+
+    # Columns run by penalty, then by group. Attributes known on the same sites share a solve.
+    columns = np.arange(len(PENALTIES) * len(labels.groups)).reshape(len(PENALTIES), -1)
+    weights = np.empty((features.width, columns.size), np.float32)
+    intercept, scores = np.empty(columns.size), np.empty((len(labels), columns.size))
+    alike: dict[bytes, list[int]] = {}
+    for group in range(len(labels.groups)):
+        alike.setdefault(trust[:, group].tobytes(), []).append(group)
+    for groups in alike.values():
+        at = columns[:, groups].ravel()
+        fit = ridge.fit(shares[:, groups], trust[:, groups[0]])
+        weights[:, at], intercept[at], scores[:, at] = fit
+
+    mean = np.nanmean(labels.shares, axis=0)
+    mixing, offset = np.zeros((columns.size, len(mean))), np.log(mean.clip(min=1e-9))
+    for groups in attribute_columns(labels.groups).values():
+        rows = ridge.checked & (trust[:, groups[0]] > 0)
+        if rows.sum() > 2:
+            known = shares[rows][:, groups], trust[rows, groups[0]]
+            own = columns[:, groups].tolist()
+            mixing[:, groups], offset[groups] = fit_mixing(scores[rows], own, *known)
     return AudienceModel(
         groups=labels.groups,
-        training_mean=np.nanmean(labels.shares, axis=0),
+        training_mean=mean,
         trained_on=hashed_names(labels.sites),
         features=features,
-        weights=weights,
-        intercept=intercept,
+        weights=weights @ mixing.astype(np.float32),
+        intercept=intercept @ mixing + offset,
         familiarity=Familiarity.fit(profiles),
     )
+
+
+def _matrix(features: ProfileFeatures, profiles: Sequence[SiteProfile]) -> sparse.csr_array:
+    """Filled in place, because at 50,000 sites a second copy would cost gigabytes."""
+    room = sum(len(profile.hashes) for profile in profiles)
+    values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+    starts = np.zeros(len(profiles) + 1, np.int32)
+    for row, profile in enumerate(profiles):
+        vector = features.vector(profile.hashes, profile.strengths)
+        starts[row + 1] = starts[row] + len(vector.rows)
+        entries = slice(starts[row], starts[row + 1])
+        values[entries], columns[entries] = vector.values, vector.rows
+    filled = values[: starts[-1]], columns[: starts[-1]], starts
+    return sparse.csr_array(filled, shape=(len(profiles), features.width))
+
+
+def _merge_copies(labels: Labels, content: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """Shares and trust, both (sites, groups), with the labels of copies pooled on the first.
+
+    A site left out while its copy stays in would look easy, and the softmax would grow too bold.
+    """
+    by_visitors = 1 / (1 + np.nan_to_num(HALF_TRUST_VISITORS / labels.visitors))
+    given = by_visitors[:, None] * ~np.isnan(labels.shares)
+    first = np.unique(content, return_index=True)[1][content]
+    trust, totals = np.zeros_like(given), np.zeros_like(given)
+    np.add.at(trust, first, given)
+    np.add.at(totals, first, given * np.nan_to_num(labels.shares))
+    return totals / np.where(trust > 0, trust, 1), trust.clip(max=1)

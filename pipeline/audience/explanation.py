@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.audience.estimates import Evidence, Push
 from pipeline.audience.shares import Floats
+from pipeline.text.profiles import word_weights
 from pipeline.text.site_terms import KIND_BITS, TERM, SiteTerms
 from pipeline.text.vectors import NO_TERM, inverse
 
@@ -39,7 +40,7 @@ def explain_site(
 def _shared_out(by_word: Floats, site: SiteTerms, page_weights: Floats) -> Floats:
     """Each word's push, split among the pages by how much of the word's use each accounts for."""
     use = site.text.matrix(site.text.counts.astype(float), len(site.hashes))
-    scales = page_weights * inverse(np.sqrt(site.text.page_sums(use.data**2)))
+    scales = word_weights(site, page_weights)
     by_page: Floats = (use @ (by_word * inverse(use.T @ scales)).T).T * scales
     return by_page
 

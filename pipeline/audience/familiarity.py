@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.text.profiles import SiteProfile, profile_of
-from pipeline.text.site_terms import SiteTerms
+from pipeline.text.site_terms import KIND_BITS, MARK, SiteTerms
 from pipeline.text.vocabulary import add_up, match
 
 _SAMPLE_SITES = 1000
@@ -40,5 +40,5 @@ class Familiarity:
 def _share_in(
     common: NDArray[np.int64], hashes: NDArray[np.int64], strengths: NDArray[np.float16]
 ) -> float:
-    usage = np.square(strengths, dtype=np.float32)
+    usage = np.square(strengths, dtype=np.float32) * (hashes & KIND_BITS != MARK)
     return float(usage[match(hashes, common)[0]].sum() / usage.sum())

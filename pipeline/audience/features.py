@@ -16,6 +16,8 @@ from pipeline.text.vocabulary import Vocabulary
 
 Level = Literal["page", "site"]
 
+IDF_POWER = 0.75
+
 
 @dataclass(frozen=True, eq=False)
 class PaperFeatures:
@@ -59,7 +61,9 @@ class ProfileFeatures:
 
     def vector(self, hashes: NDArray[np.int64], strengths: NDArray[np.float16]) -> SiteVector:
         known, rows = self.vocabulary.locate(hashes)
-        return SiteVector(rows, _unit(strengths[known] * np.sqrt(self.vocabulary.idf[rows])), known)
+        return SiteVector(
+            rows, _unit(strengths[known] * self.vocabulary.idf[rows] ** IDF_POWER), known
+        )
 
 
 def _unit(values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -63,11 +63,10 @@ def splits(labels: Labels, protocol: Protocol = "usual") -> list[Split]:
     return found
 
 
-def inner_folds(sites: Sequence[SiteTerms | SiteProfile]) -> NDArray[np.intp]:
-    """Up to five folds of even size within a training set, keeping the same content together."""
-    content = content_groups(sites)
+def inner_folds(sites: Sequence[str], content: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Up to five folds of even size within a training set, keeping `content_groups` whole."""
     keys = np.full(content.max() + 1, np.iinfo(np.int64).max)
-    np.minimum.at(keys, content, [hash64(f"inner {site.site}".encode()) for site in sites])
+    np.minimum.at(keys, content, [hash64(f"inner {site}".encode()) for site in sites])
     folds: NDArray[np.intp] = keys.argsort(kind="stable").argsort()[content] % FOLDS
     return folds
 

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVR
 from pipeline.audience.archive import pack, unpacked
 from pipeline.audience.familiarity import Familiarity
 from pipeline.audience.features import Level, PaperFeatures
-from pipeline.audience.folds import inner_folds
+from pipeline.audience.folds import content_groups, inner_folds
 from pipeline.audience.inlinks import Weighting
 from pipeline.audience.model_file import page_vector_arrays, read_page_vectors
 from pipeline.audience.shares import Floats
@@ -92,7 +92,8 @@ def fit_svrs(
     """Fit on training sites alone. `sites[i]` belongs to row i of `labels`."""
     options = options or SVROptions()
     sites, labels = usable(sites, labels)
-    vectors, folds = PageVectors.fit(sites, options.features), inner_folds(sites)
+    vectors = PageVectors.fit(sites, options.features)
+    folds = inner_folds(labels.sites, content_groups(sites))
     fits = list(_plan(labels, folds, options.coupled))
     entries = sum(len(site.text.columns) for site in sites) if options.level == "page" else 1
     parts = -(-entries // MAX_FIT_ENTRIES)

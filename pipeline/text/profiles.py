@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.text.site_terms import Counts, SiteTerms
-from pipeline.text.vectors import inverse
+from pipeline.text.site_terms import SiteTerms
 
-# At ten bytes a term, 50,000 sites fit in 1.5 GB. The terms cut are the site's least used.
-MAX_PROFILE_TERMS = 3000
+# At ten bytes a term, 50,000 sites fit in 2.5 GB. The terms cut are the site's least used.
+MAX_PROFILE_TERMS = 5000
+# A page of this many words counts half as much as a long one.
+_SHORT_PAGE_WORDS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class SiteProfile:
     hashes: NDArray[np.int64]
     """Sorted."""
     strengths: NDArray[np.float16]
-    """The square root of each term's mean weight on the site's pages."""
+    """The square root of each term's, stop word's and mark's mean frequency on the site's pages."""
     page_prints: NDArray[np.int64]
     """(pages,). Equal for pages with the same terms."""
     word_count: int
@@ -39,8 +40,11 @@ def profile_of(site: SiteTerms | SiteProfile) -> SiteProfile:
 
 def strongest_terms(site: SiteTerms) -> tuple[NDArray[np.intp], NDArray[np.float16]]:
     """A profile's terms, as positions in the site's vocabulary, and their strengths."""
-    weights = page_shares(site)
-    pooled = _pooled(site.text, weights, len(site.hashes))
+    scales = word_weights(site, page_shares(site))
+    pooled = sum(
+        np.bincount(part.columns, scales.repeat(part.lengths) * part.counts, len(site.hashes))
+        for part in (site.text, site.style)
+    )
     terms = np.flatnonzero(pooled > 0)
     if len(terms) > MAX_PROFILE_TERMS:
         terms = np.sort(np.argpartition(pooled, -MAX_PROFILE_TERMS)[-MAX_PROFILE_TERMS:])
@@ -59,7 +63,6 @@ def page_prints(site: SiteTerms | SiteProfile) -> NDArray[np.int64]:
     return site.text.page_sums(site.hashes.take(site.text.columns) * site.text.counts)
 
 
-def _pooled(counts: Counts, weights: NDArray[np.float64], size: int) -> NDArray[np.float64]:
-    values = 1 + np.log(counts.counts, dtype=np.float32)
-    scales = weights * inverse(np.sqrt(counts.page_sums(values * values)))
-    return np.bincount(counts.columns, values * scales.repeat(counts.lengths), size)
+def word_weights(site: SiteTerms, page_weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(pages,). What one word on each page adds to the site."""
+    return page_weights / (site.word_counts + _SHORT_PAGE_WORDS)
