@@ -40,6 +40,8 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("start_url", sa.Text(), nullable=True),
+        sa.Column("paths", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("queued_paths", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("wanted", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("status", sa.Text(), server_default="not_crawled", nullable=False),
         sa.Column("detail", sa.Text(), nullable=True),
@@ -47,6 +49,8 @@ def upgrade() -> None:
         sa.Column("lease_owner", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("crawled_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("page_budget", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("retry_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("revision", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["alias_of"], ["sites.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
@@ -83,6 +87,8 @@ def upgrade() -> None:
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.Column("title", sa.Text(), nullable=True),
         sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("imported", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("etag", sa.Text(), nullable=True),
         sa.Column("last_modified", sa.Text(), nullable=True),
         sa.Column(
@@ -95,6 +101,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site_id", "key"),
     )
     op.create_index(op.f("ix_pages_key"), "pages", ["key"], unique=False)
+    op.create_index("ix_pages_digest", "pages", ["site_id", "digest"], unique=False)
     op.create_table(
         "scores",
         sa.Column("site", sa.Text(), nullable=False),

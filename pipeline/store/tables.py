@@ -1,6 +1,7 @@
 """The schema. A change here needs a revision in migrations/versions."""
 
 from sqlalchemy import (
+    ARRAY,
     JSON,
     BigInteger,
     Boolean,
@@ -8,6 +9,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -32,7 +34,11 @@ sites = Table(
     Column("id", BigInteger, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("rank", Integer),
+    # The scheme and host to try first, where a list or a redirect gave them.
     Column("start_url", Text),
+    # What lists have named, "/" for the whole site, and which of that awaits a crawler.
+    Column("paths", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("queued_paths", ARRAY(Text), nullable=False, server_default="{}"),
     # Only a site that a list has named is ever fetched.
     Column("wanted", Boolean, nullable=False, server_default=false()),
     Column("status", Text, nullable=False, server_default=Status.NOT_CRAWLED.value),
@@ -42,6 +48,9 @@ sites = Table(
     Column("lease_owner", Text),
     Column("lease_until", DateTime(timezone=True)),
     Column("crawled_at", DateTime(timezone=True)),
+    Column("page_budget", Integer, nullable=False, server_default="0"),
+    # Set after a failure that may pass: the earliest time to come back.
+    Column("retry_at", DateTime(timezone=True)),
     # Rises with every change to the site's pages; what is derived from them records it.
     Column("revision", Integer, nullable=False, server_default="0"),
 )
@@ -58,10 +67,14 @@ pages = Table(
     # Zstandard-compressed UTF-8: HTML, or plain text where there is a title.
     Column("body", LargeBinary, nullable=False),
     Column("title", Text),
+    # Of the text, to find duplicates; and of the text with its links, to notice a change.
     Column("digest", BigInteger, nullable=False),
+    Column("version", BigInteger, nullable=False, server_default="0"),
+    Column("imported", Boolean, nullable=False, server_default=false()),
     Column("etag", Text),
     Column("last_modified", Text),
     Column("fetched_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+    Index("ix_pages_digest", "site_id", "digest"),
 )
 
 # Links from a page to other sites.

@@ -1,0 +1,236 @@
+"""The one way in for pages, crawled or imported."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine, exists, func, select, update
+
+from pipeline.addresses import hash64, host_of, page_key, site_of
+from pipeline.inputs.saved_pages import Redirect
+from pipeline.progress import progress
+from pipeline.status import Status
+from pipeline.store import pages as store
+from pipeline.store.database import among
+from pipeline.store.pages import PageContent, PageId, PageRow
+from pipeline.store.sites import ensure_sites
+from pipeline.store.tables import pages, sites
+from pipeline.text.document import parse_html
+from pipeline.text.junk import glance_at, judge
+from pipeline.text.links import PageLinks, read_links
+from pipeline.text.records import RawPage
+
+BATCH_PAGES = 2000
+BATCH_CHARACTERS = 16_000_000
+# Starting worker processes costs about as much as inspecting this many batches.
+BATCHES_BEFORE_WORKERS = 3
+# One process reads and writes, and cannot feed more than this.
+MAX_WORKERS = 4
+_IMPORT_LOCK = hash64(b"sitecensus import")
+
+
+class Inspection(NamedTuple):
+    """All that one parse tells about a page."""
+
+    status: Status
+    content: PageContent
+    links: PageLinks
+
+
+@dataclass
+class ImportSummary:
+    """What became of the pages that were read."""
+
+    stored: int = 0
+    """New or changed."""
+    unchanged: int = 0
+    redirects: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    statuses: Counter[Status] = field(default_factory=Counter)
+    """Of the sites that the pages belong to."""
+
+    @property
+    def pages(self) -> int:
+        return self.stored + self.unchanged
+
+    @property
+    def sites(self) -> int:
+        return self.statuses.total()
+
+
+def inspect_page(page: RawPage) -> Inspection:
+    """Raises ValueError if the page's URL is not a web address."""
+    url = _storable(page.url).partition("#")[0]
+    host = host_of(url)
+    tree = parse_html(page.body) if page.is_html else None
+    links = read_links(tree, url) if tree else PageLinks(url)
+    glance = glance_at(page, tree)
+    outlinks = links.leaving(host)
+    # Of the words alone, since markup differs between two copies by nonces and session ids.
+    words = f"{glance.title}\n{glance.description}\n{glance.text}"
+    digest = hash64(words.encode(errors="replace"))
+    content = PageContent(
+        url=url,
+        host=host,
+        key=page_key(url),
+        body=store.compress(page.body),
+        title=None if page.title is None else _storable(page.title),
+        digest=digest,
+        version=hash64(repr([digest, *(link.key for link in outlinks)]).encode()),
+        outlinks=outlinks,
+    )
+    return Inspection(judge(page, glance), content, links)
+
+
+def import_pages(engine: Engine, items: Iterable[RawPage | Redirect]) -> ImportSummary:
+    """Store saved pages: all of them or, on any error, none. The first copy of a page counts."""
+    with engine.begin() as connection, progress("Importing pages") as advance:
+        connection.execute(select(func.pg_advisory_xact_lock(_IMPORT_LOCK)))
+        importer = _Importer(connection)
+        read = 0
+        for batch in _inspect_all(_batches(items)):
+            importer.add(batch)
+            read += len(batch)
+            advance(len(batch), f"{read:,} read")
+        return importer.finish()
+
+
+class _Judged(NamedTuple):
+    status: Status
+    content: PageContent
+
+
+_Finding = _Judged | Redirect | None
+"""None stands for a page whose URL is not a web address."""
+
+
+class _Importer:
+    """Decides, a batch at a time, which pages to store and under which site."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._named = store.named_subdomains(connection)
+        self._summary = ImportSummary()
+        self._site_ids: dict[str, int] = {}
+        self._verdicts: dict[str, Status] = {}
+        self._kept: set[int] = set()
+        self._redirects: dict[int, int] = {}
+
+    def add(self, batch: list[_Finding]) -> None:
+        usable = []
+        for finding in batch:
+            if finding is None:
+                self._summary.dropped["invalid_url"] += 1
+            elif isinstance(finding, _Judged):
+                site = site_of(finding.content.host, self._named)
+                self._verdicts.setdefault(site, finding.status)
+                if finding.status is Status.OK:
+                    usable.append((site, finding.content))
+                else:
+                    self._summary.dropped[finding.status.value] += 1
+            else:
+                self._redirects[page_key(finding.url)] = page_key(finding.target)
+                self._summary.redirects += 1
+        if new := {site for site, _ in usable if site not in self._site_ids}:
+            self._site_ids |= ensure_sites(self._connection, new)
+        rows = self._distinct(
+            [PageRow(self._site_ids[site], site, page, imported=True) for site, page in usable]
+        )
+        stored = len(store.write_pages(self._connection, rows, self._named))
+        self._summary.stored += stored
+        self._summary.unchanged += len(rows) - stored
+
+    def finish(self) -> ImportSummary:
+        moves = {key: target for key, target in self._redirects.items() if key not in self._kept}
+        store.write_redirects(self._connection, moves)
+        ids = ensure_sites(self._connection, self._verdicts)
+        has_pages = exists().where(pages.c.site_id == sites.c.id)
+        for verdict in set(self._verdicts.values()) - {Status.OK}:
+            junk = [ids[site] for site, status in self._verdicts.items() if status is verdict]
+            empty = update(sites).where(among(sites.c.id, junk), ~has_pages)
+            self._connection.execute(empty.where(sites.c.alias_of.is_(None)).values(status=verdict))
+        these = among(sites.c.id, ids.values())
+        filled = update(sites).where(these, has_pages, sites.c.status != Status.OK)
+        self._connection.execute(filled.values(status=Status.OK, detail=None))
+        statuses = self._connection.scalars(select(sites.c.status).where(these))
+        self._summary.statuses.update(map(Status, statuses))
+        return self._summary
+
+    def _distinct(self, rows: list[PageRow]) -> list[PageRow]:
+        """Leave out a page whose address or text is there already."""
+        twins: dict[PageId, int] = store.stored_twins(self._connection, rows)
+        stored = store.stored_versions(self._connection, rows) if twins else {}
+        distinct = []
+        for row in rows:
+            key, text = row.content.key, (row.site_id, row.content.digest)
+            twin = twins.get(text, key)
+            # A stored page whose text has changed may take that text from an older one.
+            is_copy = twin != key and (twin in self._kept or row.id not in stored)
+            if key in self._kept or is_copy:
+                self._summary.dropped["duplicate"] += 1
+                self._redirects[key] = twin
+            else:
+                self._kept.add(key)
+                twins[text] = key
+                distinct.append(row)
+        return distinct
+
+
+def _batches(items: Iterable[RawPage | Redirect]) -> Iterator[list[RawPage | Redirect]]:
+    batch: list[RawPage | Redirect] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += len(item.body) if isinstance(item, RawPage) else 0
+        if len(batch) == BATCH_PAGES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _inspect_all(batches: Iterator[list[RawPage | Redirect]]) -> Iterator[list[_Finding]]:
+    """In order, and on the other cores too once the input proves large."""
+    for count, batch in enumerate(batches, 1):
+        yield _inspect_batch(batch)
+        if count == BATCHES_BEFORE_WORKERS:
+            break
+    else:
+        return
+    # Unlike the standard library's pool, loky does not run the caller's script again.
+    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+    workers = min(cpu_count(), MAX_WORKERS)
+    running: deque[Future[list[_Finding]]] = deque()
+    with ProcessPoolExecutor(workers) as pool:
+        for batch in batches:
+            running.append(pool.submit(_inspect_batch, batch))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _inspect_batch(batch: list[RawPage | Redirect]) -> list[_Finding]:
+    return [_inspect_item(item) for item in batch]
+
+
+def _inspect_item(item: RawPage | Redirect) -> _Finding:
+    try:
+        host_of(item.url)
+        if isinstance(item, Redirect):
+            host_of(item.target)
+            return item
+    except ValueError:
+        return None
+    status, content, links = inspect_page(item)
+    if links.refresh and links.refresh.key != content.key and status is not Status.BOT_WALL:
+        return Redirect(content.url, links.refresh.url)
+    return _Judged(status, content)
+
+
+def _storable(text: str) -> str:
+    """Postgres refuses NUL, and UTF-8 a lone surrogate."""
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,232 @@
+"""Pages, their links to other sites, and redirects."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import zstandard
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Text,
+    delete,
+    func,
+    literal,
+    select,
+    tuple_,
+    update,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from pipeline.addresses import site_of
+from pipeline.store.database import among, copy_rows
+from pipeline.store.tables import links, pages, redirects, sites
+from pipeline.text.links import Link
+from pipeline.text.records import RawPage
+
+ROWS_PER_READ = 500
+# Each round doubles the length of chain that is followed.
+_FLATTENING_ROUNDS = 4
+
+PageId = tuple[int, int]
+"""A site's id and a page's key."""
+
+
+@dataclass(frozen=True, slots=True)
+class PageContent:
+    """A page in the form in which it is stored."""
+
+    url: str
+    host: str
+    key: int
+    body: bytes
+    title: str | None
+    digest: int
+    version: int
+    outlinks: Sequence[Link]
+    """To other hosts, which may yet belong to the same site."""
+
+
+@dataclass(frozen=True, slots=True)
+class PageRow:
+    """A page with its site, and how it was come by."""
+
+    site_id: int
+    site: str
+    content: PageContent
+    depth: int = 0
+    etag: str | None = None
+    last_modified: str | None = None
+    imported: bool = False
+
+    @property
+    def id(self) -> PageId:
+        return self.site_id, self.content.key
+
+
+def compress(text: str) -> bytes:
+    return zstandard.compress(text.encode(errors="replace"), level=1)
+
+
+def decompress(body: bytes) -> str:
+    return zstandard.decompress(body).decode()
+
+
+def read_pages(
+    connection: Connection, site_ids: Iterable[int]
+) -> Iterator[tuple[int, list[RawPage]]]:
+    """Each site that has pages, by id, with its pages from the shallowest and then by key."""
+    query = (
+        select(pages.c.site_id, pages.c.url, pages.c.body, pages.c.title)
+        .where(among(pages.c.site_id, site_ids))
+        .order_by(pages.c.site_id, pages.c.depth, pages.c.key)
+        .execution_options(yield_per=ROWS_PER_READ)
+    )
+    unpack = zstandard.ZstdDecompressor().decompress
+    with connection.execute(query) as result:
+        for site_id, rows in groupby(result, itemgetter(0)):
+            yield site_id, [RawPage(row.url, unpack(row.body).decode(), row.title) for row in rows]
+
+
+def read_body(connection: Connection, page: PageId) -> str | None:
+    body = connection.scalar(select(pages.c.body).where(_pairs(pages.c.key, [page])))
+    return None if body is None else decompress(body)
+
+
+def named_subdomains(connection: Connection) -> set[str]:
+    """The sites that `site_of` would otherwise take for part of their parent."""
+    names = connection.scalars(select(sites.c.name).where(sites.c.name.like("%.%.%")))
+    return {name for name in names if site_of(name) != name}
+
+
+def stored_versions(connection: Connection, rows: Sequence[PageRow]) -> dict[PageId, int]:
+    """The version of each of these pages that is stored already."""
+    query = select(pages.c.site_id, pages.c.key, pages.c.version)
+    found = connection.execute(query.where(_pairs(pages.c.key, [row.id for row in rows])))
+    return {(site_id, key): version for site_id, key, version in found}
+
+
+def stored_twins(connection: Connection, rows: Sequence[PageRow]) -> dict[tuple[int, int], int]:
+    """By site and digest, the key of the stored page that has the text of one of these."""
+    digests = [(row.site_id, row.content.digest) for row in rows]
+    query = select(pages.c.site_id, pages.c.digest, pages.c.key)
+    found = connection.execute(query.where(_pairs(pages.c.digest, digests)))
+    return {(site_id, digest): key for site_id, digest, key in found}
+
+
+def write_pages(
+    connection: Connection, rows: Sequence[PageRow], named: Collection[str]
+) -> list[PageRow]:
+    """Store pages that differ from each other in key and text; return the new and changed ones.
+
+    Each replaces the stored page of its key, and any other of its site with the same text.
+    """
+    if not rows:
+        return []
+    lock_sites(connection, {row.site_id for row in rows})
+    versions = stored_versions(connection, rows)
+    changed = [row for row in rows if versions.get(row.id) != row.content.version]
+    _confirm(connection, [row for row in rows if versions.get(row.id) == row.content.version])
+    if not changed:
+        return []
+    twins = [(site_id, key) for (site_id, _), key in stored_twins(connection, changed).items()]
+    _delete(connection, twins + [row.id for row in changed if row.id in versions])
+    copy_rows(connection, pages, _PAGE_COLUMNS, map(_page_values, changed))
+    outlinks = (
+        (*row.id, link.key, link.url)
+        for row in changed
+        for link in row.content.outlinks
+        if site_of(link.host, named) != row.site
+    )
+    copy_rows(connection, links, ["site_id", "page_key", "target_key", "target_url"], outlinks)
+    keys = [row.content.key for row in changed]
+    connection.execute(delete(redirects).where(among(redirects.c.key, keys)))
+    _raise_revisions(connection, {row.site_id for row in changed})
+    return changed
+
+
+def touch_pages(connection: Connection, unchanged: Collection[PageId]) -> None:
+    """Note that the server says these pages are as stored."""
+    if unchanged:
+        these = update(pages).where(_pairs(pages.c.key, unchanged))
+        connection.execute(these.values(fetched_at=func.now()))
+
+
+def delete_pages(connection: Connection, gone: Collection[PageId]) -> None:
+    if gone:
+        _raise_revisions(connection, _delete(connection, gone))
+
+
+def write_redirects(connection: Connection, targets: Mapping[int, int]) -> None:
+    """Record where keys lead. Chains are shortened, so that one join resolves any link."""
+    moves = sorted((key, target) for key, target in targets.items() if key != target)
+    if not moves:
+        return
+    rows = insert(redirects).from_select(["key", "target_key"], select(_unnest(moves)))
+    newest = {"target_key": rows.excluded.target_key}
+    connection.execute(rows.on_conflict_do_update(index_elements=["key"], set_=newest))
+    onward = redirects.alias()
+    shorten = update(redirects).values(target_key=onward.c.target_key)
+    shorten = shorten.where(
+        redirects.c.target_key == onward.c.key,
+        redirects.c.key != onward.c.target_key,
+        among(onward.c.key, {key for move in moves for key in move}),
+    )
+    for _ in range(_FLATTENING_ROUNDS):
+        if not connection.execute(shorten).rowcount:
+            break
+
+
+def lock_sites(connection: Connection, site_ids: Iterable[int]) -> None:
+    """Always in the order of their ids, so that two writers queue rather than deadlock."""
+    query = select(sites.c.id).where(among(sites.c.id, site_ids)).order_by(sites.c.id)
+    connection.execute(query.with_for_update(key_share=True))
+
+
+_CONTENT_COLUMNS = ("key", "url", "host", "body", "title", "digest", "version")
+_PAGE_COLUMNS = ("site_id", "depth", "etag", "last_modified", "imported", *_CONTENT_COLUMNS)
+
+
+def _page_values(row: PageRow) -> tuple[Any, ...]:
+    content = (getattr(row.content, name) for name in _CONTENT_COLUMNS)
+    return row.site_id, row.depth, row.etag, row.last_modified, row.imported, *content
+
+
+def _confirm(connection: Connection, unchanged: Sequence[PageRow]) -> None:
+    """A page that was fetched again is fresh, and has new validators."""
+    if fetched := [(*row.id, row.etag, row.last_modified) for row in unchanged if not row.imported]:
+        new = _unnest(fetched, (BigInteger, BigInteger, Text, Text))
+        these = update(pages).where(pages.c.site_id == new.c[0], pages.c.key == new.c[1])
+        connection.execute(
+            these.values(etag=new.c[2], last_modified=new.c[3], fetched_at=func.now())
+        )
+
+
+def _delete(connection: Connection, gone: Collection[PageId]) -> set[int]:
+    if not gone:
+        return set()
+    connection.execute(delete(links).where(_pairs(links.c.page_key, gone)))
+    deleted = delete(pages).where(_pairs(pages.c.key, gone)).returning(pages.c.site_id)
+    return set(connection.scalars(deleted))
+
+
+def _raise_revisions(connection: Connection, site_ids: Collection[int]) -> None:
+    these = update(sites).where(among(sites.c.id, site_ids))
+    connection.execute(these.values(revision=sites.c.revision + 1))
+
+
+def _pairs(column: Column[int], pairs: Collection[tuple[int, int]]) -> ColumnElement[bool]:
+    """`(site_id, column) IN pairs`."""
+    return tuple_(column.table.c.site_id, column).in_(select(_unnest(pairs)))
+
+
+def _unnest(rows: Collection[Sequence[Any]], types: Sequence[Any] = (BigInteger,) * 2) -> Any:
+    """Rows as a table, sent as one array a column."""
+    arrays = [literal([row[at] for row in rows], ARRAY(kind)) for at, kind in enumerate(types)]
+    names = [f"column_{at}" for at in range(len(types))]
+    return func.unnest(*arrays).table_valued(*names).render_derived()

@@ -1,0 +1,114 @@
+"""The links on a page, resolved as a browser resolves them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ada_url import join_url
+from selectolax.lexbor import LexborHTMLParser
+
+from pipeline.addresses import host_of, page_key
+
+MAX_URL_LENGTH = 2048
+MAX_LINKS_PER_PAGE = 5000
+# A later refresh reloads a page that was meant to be read.
+MAX_REDIRECT_REFRESH_SECONDS = 5
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*|/\((?:[A-Z]\(\w+\))+\)", re.I)
+# A short `sid` or `session` is as likely to number a story or a talk, so those need a long value.
+_VISITOR_PARAMETER = re.compile(
+    r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|_ga|_gl|cfid|cftoken|oscsid|zenid"
+    r"|(?:php|j|asp)?sess(?:ion)?_?id\w*)=|(?:sid|sess|session)=[\w-]{16}|s=[0-9a-f]{32}$",
+    re.I,
+)
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+
+
+class Link(NamedTuple):
+    url: str
+    host: str
+    key: int
+
+
+@dataclass(frozen=True, slots=True)
+class PageLinks:
+    """A page's distinct link targets as written, in order. Resolving them is left until needed."""
+
+    base: str
+    hrefs: tuple[str, ...] = ()
+    refresh: Link | None = None
+    """Where a meta tag sends the reader at once."""
+
+    def resolved(self) -> Iterator[Link]:
+        return _resolve_all(self.base, self.hrefs)
+
+    def leaving(self, host: str) -> list[Link]:
+        """The links to other hosts, one for each page."""
+        hrefs: Iterable[str] = self.hrefs
+        if host_of(self.base) == host:
+            hrefs = [href for href in hrefs if "//" in href]
+        links = _resolve_all(self.base, hrefs)
+        return list({link.key: link for link in links if link.host != host}.values())
+
+
+def read_links(tree: LexborHTMLParser, url: str) -> PageLinks:
+    """Collect the targets of anchors, image maps and frames."""
+    base_tag = tree.css_first("base[href]")
+    base = base_tag and resolve(url, base_tag.attrs.sget("href"))
+    base_url = base.url if base else url
+    written = [node.attrs.sget("href") for node in tree.css("a[href], area[href]")]
+    if tree.body is None:
+        written += [node.attrs.sget("src") for node in tree.tags("frame")]
+    hrefs = dict.fromkeys([href.partition("#")[0].strip() for href in written])
+    hrefs.pop("", None)
+    return PageLinks(base_url, tuple(hrefs)[:MAX_LINKS_PER_PAGE], _refresh(tree, base_url))
+
+
+def resolve(base: str, href: str) -> Link | None:
+    """A web address without fragment, credentials, session ids or tracking; None for any other."""
+    try:
+        url = _without_visitor_marks(join_url(base, href).partition("#")[0])
+        return Link(url, host_of(url), page_key(url)) if len(url) <= MAX_URL_LENGTH else None
+    except ValueError:
+        return None
+
+
+_resolve_cached = lru_cache(maxsize=1 << 15)(resolve)
+
+
+def _resolve_all(base: str, hrefs: Iterable[str]) -> Iterator[Link]:
+    """Menus repeat on every page, so each link is cached under as little of its base as counts."""
+    scheme, _, rest = base.partition("?")[0].partition("://")
+    origin = f"{scheme}://{rest.partition('/')[0]}/"
+    folder = f"{scheme}://{rest.rpartition('/')[0]}/" if "/" in rest else origin
+    for href in hrefs:
+        if len(href) > MAX_URL_LENGTH:
+            continue
+        if href[0] == "/" or href.startswith(("https://", "http://")):
+            link = _resolve_cached(origin, href)
+        else:
+            link = _resolve_cached(base if href[0] == "?" else folder, href)
+        if link:
+            yield link
+
+
+def _without_visitor_marks(url: str) -> str:
+    address, _, query = url.partition("?")
+    if "@" in address:
+        address = _CREDENTIALS.sub("", address, count=1)
+    if ";" in address or "(" in address:
+        address = _SESSION_IN_PATH.sub("", address)
+    if query:
+        query = "&".join(pair for pair in query.split("&") if not _VISITOR_PARAMETER.match(pair))
+    return f"{address}?{query}" if query else address
+
+
+def _refresh(tree: LexborHTMLParser, base: str) -> Link | None:
+    tag = tree.css_first('meta[http-equiv="refresh" i]:not(noscript *)')
+    parts = tag and _REFRESH.match(tag.attrs.sget("content"))
+    if parts and int(parts[1]) <= MAX_REDIRECT_REFRESH_SECONDS:
+        return resolve(base, parts[2])
+    return None

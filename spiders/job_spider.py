@@ -1,0 +1,61 @@
+"""What both spiders share: Scrapy's settings, and ending with a word to the parent process."""
+
+from collections.abc import AsyncIterator, Callable
+from importlib.metadata import version
+from typing import Any, Generic, TypeVar
+
+from scrapy import Spider
+from scrapy.settings import Settings
+
+from pipeline.errors import CrawlError, SiteCensusError
+from spiders.handler import GuardedHandler
+from spiders.options import CrawlOptions
+from spiders.pacing import PacingMiddleware
+from spiders.robots import PRODUCT_TOKEN, RobotsMiddleware
+
+Job = TypeVar("Job")
+
+
+class JobSpider(Spider, Generic[Job]):
+    """Awaits its requests, so it needs neither Scrapy's scheduler nor its callbacks."""
+
+    job: Job
+    send: Callable[[object], None]
+
+    async def work(self) -> None:
+        raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        # Scrapy would only log an error here, and then finish as if all were well.
+        try:
+            await self.work()
+        except SiteCensusError as error:
+            self.send(error)
+        except Exception as error:
+            self.send(CrawlError(f"the crawler failed: {error!r}"))
+        else:
+            self.send(None)
+        return
+        yield
+
+
+def scrapy_settings(options: CrawlOptions) -> Settings:
+    """Nothing is on but what is listed: no consoles, cookies, logs, or file: and data: URLs."""
+    contact = f"; +{options.contact}" if options.contact else ""
+    settings = Settings(
+        {
+            "CRAWL_OPTIONS": options,
+            "USER_AGENT": f"{PRODUCT_TOKEN}/{version('sitecensus')} (audience research{contact})",
+            "TWISTED_REACTOR_ENABLED": False,
+            "DOWNLOAD_HANDLERS": {"http": GuardedHandler, "https": GuardedHandler},
+            "DOWNLOADER_MIDDLEWARES": {RobotsMiddleware: 1, PacingMiddleware: 2},
+            # The spiders bound the requests in flight, and the handler their size.
+            "CONCURRENT_REQUESTS": 0,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": options.concurrency,
+            "RESPONSE_MAX_ACTIVE_SIZE": 0,
+        }
+    )
+    for component in ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
+        settings[f"{component}_BASE"].clear()
+    settings["EXTENSIONS_BASE"].clear()
+    return settings

@@ -1,0 +1,137 @@
+"""Start a crawl, show its progress, and sum it up."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from time import monotonic
+
+from sqlalchemy import Engine, func, select
+
+from pipeline.addresses import site_name
+from pipeline.progress import progress
+from pipeline.status import Status
+from pipeline.store import leases
+from pipeline.store.database import among, url_of
+from pipeline.store.tables import pages, sites
+from spiders.child import crawler_process
+from spiders.jobs import CrawlJob, CrawlReport
+from spiders.options import CrawlOptions
+
+LOG_INTERVAL_SECONDS = 60
+# A page's row, its links and their indexes, besides its compressed body.
+ROW_BYTES = 1500
+
+
+@dataclass(frozen=True)
+class CrawlSummary:
+    """How the sites of a crawl stand now, and what this run did."""
+
+    statuses: Counter[Status]
+    """Of all its sites, also those that needed no visit."""
+    pages: int
+    """Stored for those sites."""
+    fetched: int
+    """Pages that this run downloaded and kept, or found unchanged."""
+    seconds: float
+    dropped: Counter[str]
+    """Links and pages that this run left out, by reason."""
+
+    @property
+    def sites(self) -> int:
+        return self.statuses.total()
+
+
+def crawl_sites(engine: Engine, entries: Sequence[str], options: CrawlOptions) -> CrawlSummary:
+    """Crawl or resume these domains or URLs, in order, until each has a final status."""
+    started = monotonic()
+    site_ids = list(leases.enqueue(engine, entries).values())
+    with engine.begin() as connection:
+        leases.queue_due(connection, _due(options), site_ids)
+        queued = leases.queued_ids(connection, site_ids)
+    summary = _summary(engine, site_ids, _crawl(engine, queued, options), started)
+    summary.statuses.update(Status.INVALID_SITE for entry in set(entries) if not _is_site(entry))
+    return summary
+
+
+def crawl_due(engine: Engine, options: CrawlOptions) -> CrawlSummary:
+    """Crawl every wanted site that is queued, stale or worth a retry."""
+    started = monotonic()
+    with engine.begin() as connection:
+        leases.queue_due(connection, _due(options), None)
+        queued = leases.queued_ids(connection)
+    return _summary(engine, queued, _crawl(engine, queued, options), started)
+
+
+def _crawl(engine: Engine, site_ids: list[int], options: CrawlOptions) -> CrawlReport:
+    report = CrawlReport(sites_left=len(site_ids))
+    if not site_ids:
+        return report
+    total, done = len(site_ids), 0
+    started = logged = monotonic()
+    with (
+        progress("Crawling sites", total) as advance,
+        crawler_process(CrawlJob(options, site_ids, url_of(engine))) as reports,
+    ):
+        for report in reports:
+            newly_done = max(total - report.sites_left - done, 0)
+            done += newly_done
+            note = _disk_note(report, done, total, options)
+            advance(newly_done, note)
+            if not sys.stderr.isatty() and monotonic() - logged > LOG_INTERVAL_SECONDS:
+                logged = monotonic()
+                left = _time_left(logged - started, done, total)
+                print(f"Crawling: {done:,} of {total:,} sites, {note}{left}", file=sys.stderr)
+        advance(total - done, f"{report.pages:,} pages, {_size(_disk_bytes(report))}")
+    return report
+
+
+def _disk_note(report: CrawlReport, done: int, total: int, options: CrawlOptions) -> str:
+    if not report.pages:
+        return "0 pages"
+    # Sites under way count as half done.
+    worked_on = done + min(total - done, options.concurrency) / 2
+    pages_per_site = min(report.pages / worked_on, options.max_pages)
+    needed = _disk_bytes(report) * max(pages_per_site * total / report.pages, 1)
+    return f"{report.pages:,} pages, needs about {_size(needed)}"
+
+
+def _disk_bytes(report: CrawlReport) -> int:
+    return report.page_bytes + ROW_BYTES * report.pages
+
+
+def _size(size_bytes: float) -> str:
+    from rich.filesize import decimal
+
+    return decimal(int(size_bytes))
+
+
+def _time_left(seconds: float, done: int, total: int) -> str:
+    return f", {timedelta(seconds=round(seconds * (total - done) / done))} left" if done else ""
+
+
+def _summary(
+    engine: Engine, site_ids: list[int], report: CrawlReport, started: float
+) -> CrawlSummary:
+    listed = among(sites.c.id, site_ids)
+    by_status = select(sites.c.status, func.count()).where(listed).group_by(sites.c.status)
+    homes = select(func.coalesce(sites.c.alias_of, sites.c.id)).where(listed)
+    with engine.connect() as connection:
+        statuses = Counter({Status(name): count for name, count in connection.execute(by_status)})
+        stored = connection.scalar(select(func.count()).where(pages.c.site_id.in_(homes)))
+    return CrawlSummary(statuses, stored or 0, report.pages, monotonic() - started, report.dropped)
+
+
+def _due(options: CrawlOptions) -> leases.Due:
+    return leases.Due(
+        options.refresh_days, options.max_pages, options.allow_private, options.retry_failed
+    )
+
+
+def _is_site(entry: str) -> bool:
+    try:
+        site_name(entry)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,52 @@
+"""The spider that fetches exact addresses and keeps nothing."""
+
+import asyncio
+from collections import defaultdict
+
+from pipeline.status import Status
+from pipeline.store.pages import decompress
+from pipeline.text.links import Link, resolve
+from pipeline.text.records import RawPage
+from spiders.budget import Budget
+from spiders.failures import FetchError
+from spiders.job_spider import JobSpider
+from spiders.jobs import FetchJob
+from spiders.reader import read_page
+
+
+class PageSpider(JobSpider[FetchJob]):
+    """Sends back each address's page, or the status that stands in its place."""
+
+    name = "pages"
+
+    async def work(self) -> None:
+        by_host: defaultdict[str, list[tuple[str, Link]]] = defaultdict(list)
+        for url in self.job.urls:
+            if link := resolve(url, url):
+                by_host[link.host].append((url, link))
+            else:
+                self.send(Status.INVALID_SITE)
+        hosts = iter(by_host.values())
+
+        async def take_hosts() -> None:
+            for addresses in hosts:
+                budget = Budget(self.job.options, is_whole_site=False)
+                for url, link in addresses:
+                    self.send(await self._fetch(url, link, budget))
+
+        await asyncio.gather(*(take_hosts() for _ in range(self.job.options.concurrency)))
+
+    async def _fetch(self, url: str, link: Link, budget: Budget) -> RawPage | Status:
+        if budget.cut_short_by:
+            return budget.cut_short_by.status
+        try:
+            page = (await read_page(self.crawler.engine, link, {}, lambda _: True)).page
+        except FetchError as error:
+            budget.count_failure(link.host, error)
+            return error.status
+        assert page is not None
+        if page.status is not Status.OK:
+            budget.count_failure(link.host, FetchError(page.status, "junk"))
+            return page.status
+        budget.count_page(link.host, is_in_section=False)
+        return RawPage(url, decompress(page.content.body))

@@ -1,0 +1,121 @@
+"""From an address to a judged page, through retries and redirects."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from scrapy.core.engine import ExecutionEngine
+from scrapy.http import Response
+
+from pipeline.intake import Inspection, inspect_page
+from pipeline.status import Status
+from pipeline.store.visits import StoredPage
+from pipeline.text.decoding import decode_html
+from pipeline.text.junk import junk_status
+from pipeline.text.links import Link
+from pipeline.text.records import RawPage
+from spiders.downloads import (
+    MAX_REDIRECTS,
+    header,
+    redirect_target,
+    request_for,
+    retry_after_seconds,
+)
+from spiders.failures import FetchError, http_failure
+from spiders.handler import WALL_HEADERS
+
+MAX_VALIDATOR_LENGTH = 256
+# A busy server is waited for twice; any other passing failure gets one more try.
+_TRIES_BY_CODE = {429: 3, 503: 3, 408: 2, 500: 2, 502: 2, 504: 2}
+_NETWORK_TRIES = 2
+_FILE_SIGNATURES = (b"%PDF", b"PK\3\4", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Where an address led, and what was there."""
+
+    trail: list[Link]
+    """The address asked for, then each redirect's target."""
+    page: Inspection | None = None
+    """None where the last address was not followed, or is as stored."""
+    is_as_stored: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+async def read_page(
+    engine: ExecutionEngine,
+    link: Link,
+    stored: Mapping[int, StoredPage],
+    may_follow: Callable[[Link], bool],
+) -> Reading:
+    """Ask only for what has changed since it was `stored`. Raises FetchError."""
+    trail = [link]
+    while True:
+        conditions = _conditions(stored.get(link.key))
+        response = await _download(engine, link.url, conditions)
+        if response.status == 304 and conditions:
+            return Reading(trail, is_as_stored=True)
+        if not (target := redirect_target(response)):
+            page = _inspect(response)
+            target = page.links.refresh
+            if not target or target.key == link.key or page.status is Status.BOT_WALL:
+                etag, modified = _validator(response, "ETag"), _validator(response, "Last-Modified")
+                return Reading(trail, page, etag=etag, last_modified=modified)
+        if target in trail or len(trail) > MAX_REDIRECTS:
+            raise FetchError(Status.REDIRECT_LOOP, "the redirects do not end")
+        trail.append(target)
+        # Another spelling of the same page, such as one with a last slash, is always followed.
+        if target.key != link.key and not may_follow(target):
+            return Reading(trail)
+        link = target
+
+
+async def _download(engine: ExecutionEngine, url: str, headers: Mapping[str, str]) -> Response:
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            response = await engine.download_async(request_for(url, headers))
+        except FetchError as error:
+            if not (error.was_sent and error.status.retry_may_help and tries < _NETWORK_TRIES):
+                raise
+            continue
+        if _is_bot_wall(response):
+            raise FetchError(Status.BOT_WALL, f"HTTP {response.status} with a challenge")
+        if tries >= _TRIES_BY_CODE.get(response.status, 1):
+            return response
+
+
+def _is_bot_wall(response: Response) -> bool:
+    if any(name in response.headers for name in WALL_HEADERS):
+        return True
+    return response.status in (401, 403, 405, 406, 429, 503) and (
+        junk_status(_decoded(response)) is Status.BOT_WALL
+    )
+
+
+def _inspect(response: Response) -> Inspection:
+    if response.status >= 300:
+        raise http_failure(response.status, retry_after_seconds(response))
+    if response.body.startswith(_FILE_SIGNATURES):
+        raise FetchError(Status.NOT_HTML, "a file that claims to be HTML")
+    return inspect_page(_decoded(response))
+
+
+def _decoded(response: Response) -> RawPage:
+    return RawPage(response.url, decode_html(response.body, header(response, "Content-Type")))
+
+
+def _conditions(page: StoredPage | None) -> dict[str, str]:
+    if page is None:
+        return {}
+    headers = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+    return {name: value for name, value in headers.items() if value}
+
+
+def _validator(response: Response, name: str) -> str | None:
+    """Only a value that can be stored and sent back as it came."""
+    value = header(response, name)
+    is_plain = value and value.isascii() and value.isprintable()
+    return value if is_plain and len(value or "") <= MAX_VALIDATOR_LENGTH else None

@@ -1,0 +1,223 @@
+"""One site's crawl, a request at a time.
+
+Given the same site, a visit always takes the same course. A page that is stored and fresh is read
+from the store instead of the web, so a crawl resumes exactly, with no saved frontier.
+"""
+
+from functools import partial
+
+from scrapy.crawler import Crawler
+
+from pipeline.addresses import site_of
+from pipeline.status import Status
+from pipeline.store.leases import WHOLE_SITE
+from pipeline.store.pages import PageRow
+from pipeline.store.visits import Assignment, Move, Outcome
+from pipeline.text.document import parse_html
+from pipeline.text.links import Link, read_links, resolve
+from spiders.budget import Budget
+from spiders.entrance import Entrance, new_front_page
+from spiders.failures import FetchError
+from spiders.frontier import Frontier, Target, folder_of, path_of
+from spiders.ledger import Ledger
+from spiders.options import CrawlOptions
+from spiders.reader import Reading, read_page
+from spiders.sitemaps import sitemap_links
+
+QUEUED_LINKS_PER_PAGE = 5
+SPARE_QUEUED_LINKS = 500
+# A splash page or a shell may still link to real pages. These do not.
+_DEAD_ENDS = (Status.BOT_WALL, Status.PARKED, Status.NOT_FOUND, Status.FORBIDDEN)
+
+
+class Visit:
+    """Named pages and their sections, then the front page's links, then sitemaps, then the old."""
+
+    def __init__(self, crawler: Crawler, ledger: Ledger, site: Assignment) -> None:
+        options: CrawlOptions = crawler.settings["CRAWL_OPTIONS"]
+        self._crawler, self._ledger, self._site = crawler, ledger, site
+        self._entrance = Entrance(site.name, site.start_url)
+        self._budget = Budget(options, is_whole_site=WHOLE_SITE in site.paths)
+        capacity = QUEUED_LINKS_PER_PAGE * options.max_pages + SPARE_QUEUED_LINKS
+        self._frontier = Frontier(capacity, self._owns, ledger.dropped)
+        self._done: set[int] = set()
+        self._kept: dict[int, int] = {}
+        """The key of the page that has each digest."""
+        self._gone: set[int] = set()
+        self._failure: FetchError | None = None
+        self._front_url: str | None = None
+        self._lodging: Link | None = None
+        """The page of another site that this one's front page redirects to."""
+        self._moved_to: Move | None = None
+
+    async def run(self) -> Outcome:
+        for path in self._site.paths:
+            if path != WHOLE_SITE:
+                await self._open(path)
+        while self._budget.has_room() and (target := self._next_in_section()):
+            await self._fetch(target)
+        if self._budget.has_room() or not self._kept:
+            await self._open(WHOLE_SITE)
+        if self._front_url and not self._moved_to:
+            await self._follow_links()
+            await self._follow_sitemaps(self._front_url)
+            await self._revisit_the_rest()
+        return self._outcome()
+
+    async def _follow_links(self) -> None:
+        while self._budget.has_room() and (
+            target := self._next_in_section() or self._frontier.pop()
+        ):
+            await self._fetch(target)
+
+    async def _follow_sitemaps(self, front_url: str) -> None:
+        sitemaps = sitemap_links(self._crawler, front_url)
+        while self._budget.has_room() and (links := await anext(sitemaps, None)):
+            self._frontier.extend(links, depth=1)
+            await self._follow_links()
+
+    async def _revisit_the_rest(self) -> None:
+        """Stored pages that nothing links to any more."""
+        if self._budget.has_room():
+            urls = (page.url for page in self._site.pages.values() if not page.imported)
+            self._frontier.extend(filter(None, (resolve(url, url) for url in urls)), depth=1)
+            await self._follow_links()
+
+    def _next_in_section(self) -> Target | None:
+        return self._frontier.pop_inside() if self._budget.has_room_in_sections else None
+
+    async def _open(self, path: str) -> None:
+        """Fetch the front page or a named page, by whichever scheme and host work."""
+        is_front = path == WHOLE_SITE
+        asked = self._entrance.link_to(path)
+        if asked and self._budget.has_given_up_on(asked.host):
+            return
+        try:
+            reading = await self._entrance.open(path, partial(self._read, may_leave=is_front))
+            last = reading.trail[-1]
+            if is_front:
+                self._arrive(reading)
+            else:
+                self._frontier.add_section(reading.trail[0])
+                self._frontier.add_section(last)
+            if not self._moved_to:
+                await self._take(reading, depth=0, is_named=not is_front)
+                self._front_url = last.url if self._owns(last) else self._front_url
+        except FetchError as error:
+            self._fail(asked.host if asked else self._site.name, error)
+            if is_front:
+                self._failure = error
+
+    def _arrive(self, front: Reading) -> None:
+        """Notice a front page that lies on another site."""
+        last = front.trail[-1]
+        if self._owns(last) or (front.page and front.page.status is not Status.OK):
+            return
+        origin = new_front_page(front.trail, self._ledger.named)
+        if origin and self._site.may_move:
+            self._moved_to = Move(site_of(last.host, self._ledger.named), origin)
+            self._note_redirects(front)
+        else:
+            self._lodging = last
+
+    async def _fetch(self, target: Target) -> None:
+        link = target.link
+        if link.key in self._done or self._budget.has_given_up_on(link.host):
+            return
+        self._done.add(link.key)
+        try:
+            await self._take(await self._read(link), target.depth)
+        except FetchError as error:
+            self._fail(link.host, error)
+            if error.status is Status.NOT_FOUND:
+                self._gone.add(link.key)
+
+    async def _read(self, link: Link, may_leave: bool = False) -> Reading:
+        known = self._site.redirects.get(link.key, link.key)
+        stored = self._site.pages.get(known)
+        if stored and stored.is_fresh and (there := resolve(stored.url, stored.url)):
+            return Reading([link, there], is_as_stored=True)
+
+        def may_follow(target: Link) -> bool:
+            return target.key not in self._done and (may_leave or self._owns(target))
+
+        return await read_page(self._crawler.engine, link, self._site.pages, may_follow)
+
+    async def _take(self, reading: Reading, depth: int, is_named: bool = False) -> None:
+        """Keep a page if it is new and worth reading, and queue its links."""
+        self._budget.count_answer()
+        self._note_redirects(reading)
+        link, site = reading.trail[-1], self._site
+        if reading.page is None and not reading.is_as_stored:
+            self._ledger.dropped["redirect_off_site" if not self._owns(link) else "duplicate"] += 1
+            return
+        self._done.add(link.key)
+        if reading.page and (status := reading.page.status) is not Status.OK:
+            junk = FetchError(status, "judged from the page's content")
+            if status in _DEAD_ENDS or not self._owns(link):
+                raise junk
+            self._fail(link.host, junk)
+            self._frontier.extend(reading.page.links.resolved(), depth + 1)
+            return
+        digest = reading.page.content.digest if reading.page else site.pages[link.key].digest
+        if digest in self._kept:
+            self._ledger.dropped["duplicate"] += 1
+            self._ledger.findings.redirects[link.key] = self._kept[digest]
+            self._gone.add(link.key)
+            return
+        self._kept[digest] = link.key
+        self._budget.count_page(link.host, is_named or self._frontier.is_in_section(link))
+        if reading.page:
+            validators = reading.etag, reading.last_modified
+            row = PageRow(site.site_id, site.name, reading.page.content, depth, *validators)
+            await self._ledger.add_page(row)
+            links = reading.page.links
+        else:
+            if not site.pages[link.key].is_fresh:
+                self._ledger.findings.unchanged.append((site.site_id, link.key))
+            html = await self._ledger.stored_html((site.site_id, link.key))
+            links = read_links(parse_html(html or ""), link.url)
+        self._frontier.extend(links.resolved(), depth + 1)
+
+    def _note_redirects(self, reading: Reading) -> None:
+        last = reading.trail[-1]
+        for hop in reading.trail[:-1]:
+            if hop.key != last.key:
+                self._ledger.findings.redirects[hop.key] = last.key
+                self._done.add(hop.key)
+                self._gone.add(hop.key)
+
+    def _fail(self, host: str, error: FetchError) -> None:
+        self._ledger.dropped[error.status.value] += 1
+        self._budget.count_failure(host, error)
+        self._failure = self._failure or error.again()
+
+    def _owns(self, link: Link) -> bool:
+        if (lodging := self._lodging) and link.host == lodging.host:
+            return link.key == lodging.key or path_of(link).startswith(folder_of(lodging))
+        return site_of(link.host, self._ledger.named) == self._site.name
+
+    def _outcome(self) -> Outcome:
+        ended = partial(Outcome, self._site.site_id, self._site.paths)
+        if self._moved_to:
+            return ended(Status.OK, f"moved to {self._moved_to.site}", moved_to=self._moved_to)
+        if self._kept and not self._budget.cut_short_by:
+            return ended(Status.OK, gone=self._pages_to_delete())
+        error = self._budget.cut_short_by if self._kept else self._failure
+        error = error or FetchError(Status.NOT_FOUND, "every address leads off the site")
+        wait = error.retry_after_seconds if error.status.retry_may_help else None
+        if self._kept:
+            return ended(Status.OK, f"cut short, {error.status}: {error.detail}", wait)
+        if self._site.pages:
+            return ended(error.status, f"not refreshed, {error.status}: {error.detail}", wait)
+        return ended(error.status, error.detail, wait)
+
+    def _pages_to_delete(self) -> list[int]:
+        """Those that are no more, and the oldest of those that new pages have pushed out."""
+        kept = set(self._kept.values())
+        others = {key: page for key, page in self._site.pages.items() if key not in kept}
+        crawled = [key for key, page in others.items() if not page.imported]
+        staying = [key for key in crawled if key not in self._gone]
+        surplus = staying[max(self._site.page_limit - len(kept), 0) :]
+        gone = [key for key in crawled if key in self._gone]
+        return gone + [key for key in surplus if not others[key].is_fresh]
