@@ -18,7 +18,8 @@ MAX_UNCLOSED_FORMATTING = 16
 _FEW_TAGS = 5000
 _LONG_TAG_CHARACTERS = 4096
 _WINDOW_CHARACTERS = 16_384
-_PROBE = "\"'>--></script></style><sitecensus-probe>"
+# Ends whatever a window was cut in the middle of, then marks the innermost open element.
+_PROBE = ">\"'>--></script></style><sitecensus-probe>"
 
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rf"(</?[a-z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}})", re.I | re.A)
@@ -30,25 +31,27 @@ _MARKUP = re.compile(
 )
 
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+def names(spaced: str) -> frozenset[str]:
+    """A set of tag or class names, from one string."""
+    return frozenset(spaced.split())
 
 
-_VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_FORMATTING = _names("b big code em font i nobr s small strike strong tt u")
-_SCOPES = _names("table object applet marquee template caption select")
-_BLOCKS = _SCOPES | _names(
+_VOID = names("area base br col embed hr img input link meta param source track wbr")
+_FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+_SCOPES = names("table object applet marquee template caption select")
+_BLOCKS = _SCOPES | names(
     "address article aside blockquote button center dd details dir div dl fieldset figcaption "
     "figure footer form h1 h2 h3 h4 h5 h6 header hgroup li main menu nav noscript ol pre section "
     "summary tbody td tfoot thead tr ul"
 )
-_CLOSED_BY_SIBLING = _names("a p li dd option td tr")
+_CLOSED_BY_SIBLING = names("a p li dd option td tr")
 _SAME_AS = {"dt": "dd", "th": "td"}
 
 
 def parse_html(html: str) -> LexborHTMLParser:
     """The tree that a browser would build, but for NULs and whatever passes the limits above."""
-    html = html.replace("\0", "")
+    if "\0" in html:  # Ten times quicker than replacing nothing.
+        html = html.replace("\0", "")
     if _has_crowded_tag(html) or (html.count("<") > _FEW_TAGS and _leaves_much_open(html)):
         html = _MARKUP.sub(_Flattener().rewrite, html)
     return _parse(html)

@@ -9,6 +9,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from pipeline.text.document import names
+
 
 class Hint(IntEnum):
     """In rising order of the evidence against an element."""
@@ -22,8 +24,8 @@ class Hint(IntEnum):
     """A panel that a click opens: hidden at first, yet content."""
 
 
-def _all(hint: Hint, names: str) -> dict[str, Hint]:
-    return dict.fromkeys(names.split(), hint)
+def _all(hint: Hint, spaced: str) -> dict[str, Hint]:
+    return dict.fromkeys(names(spaced), hint)
 
 
 _TAGS = {
@@ -45,51 +47,60 @@ _WORDS = {
     **_all(Hint.COMMENTS, "comment comments disqus respond reviews"),
     **_all(
         Hint.FURNITURE,
-        "nav navbar navigation navheader navfooter subnav topnav sidenav menu menus megamenu "
-        "dropdown breadcrumb breadcrumbs pagination pager toolbar toc skip "
-        "footer masthead sidebar rail aside "
-        "share sharing social follow newsletter subscribe subscription signup login signin "
+        "nav navigation navheader subnav topnav sidenav menu menus megamenu "
+        "dropdown pagination pager toolbar skip "
+        "masthead rail aside "
+        "share sharing social follow subscribe subscription signup login signin "
         "related recommended recommendations recirc trending popular promo promos "
-        "ad ads advert advertisement advertising sponsor sponsored outbrain taboola "
+        "ad ads sponsor sponsored outbrain taboola "
         "cookie cookies consent gdpr modal popup popover tooltip overlay drawer flyout "
-        "caption credit credits byline bio dateline timestamp tags copyright disclaimer legal footnotes "
-        "feedback signature filter filters facet facets cart minicart btn button "
+        "credit credits byline bio dateline timestamp tags copyright disclaimer legal "
+        "footnotes feedback signature filter filters facet facets cart minicart btn button "
         "gallery slideshow",
     ),
 }
-_HIDING_CLASSES = frozenset(
-    "sr-only visually-hidden visuallyhidden screen-reader-text headerlink".split()
-)
+_HIDING_CLASSES = names("sr-only visually-hidden visuallyhidden screen-reader-text headerlink")
+_TELLING_ATTRIBUTES = names("id role style hidden aria-hidden itemprop")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CONTENT_NAME = re.compile(
     r"(article|story|entry|post|main|product)[-_]*(body|content|text|description)", re.I
 )
+# Unmistakable even when run together with other words.
+_FURNITURE_STEM = re.compile("footer|sidebar|navbar|breadcrumb|newsletter|advert|caption", re.I)
+# A generated name can spell anything: "css-1ad3f".
+_HASH = re.compile(r"[a-z\d]*\d[a-z][a-z\d]*", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # "has-sidebar" and "tag-social" describe an element's state or topic, and "md:[&_nav]" its style.
 _NOT_A_NAME = re.compile(r"(.*[-_])?(has|with|no|is|text)[-_]|(tag|category)-|.*[:\[]")
 _LONGEST_NAMES = 300
+_NO_HINT = Hint.NONE  # Looking a member up on its enum is slow.
 
 
 def hint_of(node: LexborNode, tag: str) -> Hint:
     """The strongest hint that an element gives."""
-    hint = _TAGS.get(tag, Hint.NONE)
-    for name, value in node.attributes.items():
+    hint = _TAGS.get(tag, _NO_HINT)
+    for name, value in (attributes := node.attributes).items():
         if name == "class":
             if value and (found := _hint_of_names(value[:_LONGEST_NAMES])) > hint:
                 hint = found
-        elif name in _TELLING:
-            hint = max(hint, _hint_of_attribute(name, value or "", tag))
-    return hint
+        elif name in _TELLING_ATTRIBUTES and not (name == "id" and _is_anchor(tag, attributes)):
+            hint = max(hint, _hint_of_attribute(name, value or ""))
+    # A highlighter's "comment" is code.
+    return _NO_HINT if tag == "span" and hint is Hint.COMMENTS else hint
 
 
-_TELLING = frozenset(("id", "role", "style", "hidden", "aria-hidden", "itemprop"))
+def _is_anchor(tag: str, attributes: dict[str, str | None]) -> bool:
+    """The id of a heading or section is often its title: "using-cookies"."""
+    return (
+        tag not in ("div", "ul", "table", "td", "form")
+        or (attributes.get("class") or "").startswith("sect")
+        or (attributes["id"] or "").count("-") > 2
+    )
 
 
-def _hint_of_attribute(name: str, value: str, tag: str) -> Hint:
+def _hint_of_attribute(name: str, value: str) -> Hint:
     if name == "id":
-        # The id of a heading or section is often its title: "using-cookies".
-        is_title = tag not in ("div", "ul", "table", "td", "form") or value.count("-") > 2
-        return Hint.NONE if is_title else _hint_of_names(value[:_LONGEST_NAMES])
+        return _hint_of_names(value[:_LONGEST_NAMES])
     if name == "role":
         return _ROLES.get(value, Hint.NONE)
     if name == "itemprop":
@@ -100,15 +111,22 @@ def _hint_of_attribute(name: str, value: str, tag: str) -> Hint:
 
 
 @lru_cache(maxsize=16_384)
-def _hint_of_names(names: str) -> Hint:
-    return max(map(_hint_of_name, names.split()), default=Hint.NONE)
+def _hint_of_names(spaced: str) -> Hint:
+    return max(map(_hint_of_name, spaced.split()), default=Hint.NONE)
 
 
 @lru_cache(maxsize=16_384)
 def _hint_of_name(name: str) -> Hint:
     if name in _HIDING_CLASSES:
-        return Hint.FURNITURE
+        return Hint.HIDDEN
     if _NOT_A_NAME.match(name):
         return Hint.NONE
+    if _FURNITURE_STEM.search(name):
+        return Hint.FURNITURE
     hint = Hint.CONTENT if _CONTENT_NAME.search(name) else Hint.NONE
-    return max([hint, *(_WORDS.get(word.lower(), Hint.NONE) for word in _WORD.findall(name))])
+    return max(
+        [
+            hint,
+            *(_WORDS.get(word.lower(), Hint.NONE) for word in _WORD.findall(_HASH.sub("", name))),
+        ]
+    )

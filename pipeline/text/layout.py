@@ -27,6 +27,7 @@ class Layout:
         self.tags = outline.tags
         self.parents = outline.parents
         self.blocks = outline.blocks
+        self._ends = outline.ends
         self.preformatted = outline.preformatted
         self.in_heading = outline.in_heading
         self.hints = list(map(hint_of, outline.nodes, outline.tags))
@@ -46,15 +47,10 @@ class Layout:
 
     def within(self, elements: Iterable[int]) -> list[bool]:
         """For each element, whether it is one of these or inside one."""
-        parents = self.parents
-        count = len(parents)
-        marks = [False] * count
+        marks = [False] * len(ends := self._ends)
         for first in sorted(elements):
             if not marks[first]:
-                end = first + 1  # In document order an element's descendants follow it.
-                while end < count and parents[end] >= first:
-                    end += 1
-                marks[first:end] = [True] * (end - first)
+                marks[first : ends[first]] = [True] * (ends[first] - first)
         return marks
 
     def ancestry(self, element: int) -> set[int]:
@@ -69,7 +65,7 @@ class Layout:
         linked = self.within(
             element
             for element, tag in enumerate(self.tags)
-            if tag == "a" and "href" in outline.nodes[element].attrs
+            if tag == "a" and self._is_link(element, outline.nodes[element].attrs.get("href"))
         )
         unseen = self.within(
             element
@@ -90,6 +86,10 @@ class Layout:
             size = len(text) if text.isascii() else (len(text) + len(text.encode())) // 2
             lines.append(Line(text, element, size, 0.0 if element in preformatted else link_share))
         return lines
+
+    def _is_link(self, element: int, href: str | None) -> bool:
+        """A heading that links to its own page is no link."""
+        return href is not None and not (href.startswith("#") and element in self.in_heading)
 
     def _join(self, leaves: list[Leaf], linked: list[bool]) -> tuple[str, int, float]:
         total = in_links = longest = owner = 0

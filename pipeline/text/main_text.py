@@ -101,11 +101,19 @@ class _Choice:
         if not is_mostly_prose and not self._has_article(in_teaser):
             return []
         in_list = self._link_lists(main)
+        body = self._own_lines_in(main)
         return [
             number
-            for number in self._own_lines_in(main)
+            for number in (*self._lead(body), *body)
             if not in_list[element := lines[number].element] and not in_teaser[element]
         ]
+
+    def _lead(self, body: list[int]) -> list[int]:
+        """The paragraphs between the headline and the main part."""
+        if self.headline is None or not body:
+            return []
+        between = range(self.headline + 1, body[0])
+        return [n for n in between if self.prose[n] > _PARAGRAPH_SIZE and not self.is_template[n]]
 
     def _listing(self) -> list[int]:
         values = [0.0] * len(self.page.lines)
@@ -167,6 +175,7 @@ class _Choice:
             and sizes[element] < 0.3 * sizes[main]
             and page.blocks[element] == element
             and element not in page.in_heading
+            and page.tags[element] not in ("dt", "td", "th")
         )
 
     def _from_headline(self, numbers: list[int]) -> list[int]:

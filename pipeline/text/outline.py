@@ -1,35 +1,21 @@
-"""Read a parsed page into flat lists: its text leaves and the elements above them."""
+"""Read a page, in one pass, into flat lists: its text leaves and the elements above them."""
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import compress
-from operator import attrgetter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
-from pipeline.text.document import parse_html
+from pipeline.text.document import names, parse_html
 from pipeline.text.records import Structure
 
-HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-BLOCKS = HEADINGS | frozenset(
-    "address article aside blockquote body button caption center dd details dialog div dl dt "
-    "fieldset figcaption figure footer form header legend li main menu nav ol option p pre section "
-    "select summary table td textarea th tr ul".split()
+_HEADINGS = names("h1 h2 h3 h4 h5 h6")
+_BLOCKS = _HEADINGS | names(
+    "address article aside blockquote body br button caption center dd details dialog div dl dt "
+    "fieldset figcaption figure footer form header hr legend li main menu nav ol option p pre "
+    "section select summary table td textarea th tr ul"
 )
-_NOT_SHOWN = frozenset(
-    "script style title desc metadata iframe noembed noframes annotation".split()
-)
-_IGNORED = -1
-
-# Lexbor's numbers for standard tags are the same in every document, and quicker than names.
-_TAG_IDS = {
-    tag: LexborHTMLParser("").create_node(tag).tag_id
-    for tag in (*HEADINGS, "a", "br", "div", "hr", "img", "li", "table")
-}
-_TEXT_ID = next(
-    node.tag_id for node in LexborHTMLParser("x").tags("body")[0].iter(include_text=True)
-)
-_TEXT_OR_BREAK_IDS = frozenset((_TEXT_ID, _TAG_IDS["br"], _TAG_IDS["hr"]))
+_NOT_SHOWN = names("script style title desc metadata iframe noembed noframes annotation")
+_SPACERS = names("img input")
 
 Leaf = tuple[int, int, str]
 """A text node's line number, element and text. The texts of a line join without a separator."""
@@ -58,83 +44,103 @@ class Outline:
 
     def __init__(self, html: str) -> None:
         tree = parse_html(html)
-        body = tree.body or tree.create_node("body")  # A frameset has none.
-        self.nodes = [body]
+        self.nodes = [tree.body or tree.create_node("body")]  # A frameset has none.
         self.tags = ["body"]
         self.parents = [0]
         self.blocks = [0]
         """The nearest block at or above each element."""
-        self.preformatted: set[int] = set()
-        self.in_heading: set[int] = set()
+        self.ends = [0]
+        """The number that follows each element's last descendant."""
         self.leaves: list[Leaf] = []
-        self._numbers = {body.mem_id: 0}
+        counts, script_size = self._walk()
+        self.preformatted = self._inside(names("pre"))
+        self.in_heading = self._inside(_HEADINGS)
 
-        nodes = list(body.traverse(include_text=True))
-        tag_ids = list(map(attrgetter("tag_id"), nodes))
-        self._read_leaves(list(compress(nodes, map(_TEXT_OR_BREAK_IDS.__contains__, tag_ids))))
-        self.head = Head(_title(tree), _description(tree), _structure(tree, tag_ids, len(html)))
+        if tree.head is not None:
+            script_size += sum(len(script.text()) for script in tree.head.css("script"))
+        structure = Structure(
+            divs=counts["div"],
+            tables=counts["table"],
+            headings=sum(counts[tag] for tag in _HEADINGS),
+            links=counts["a"],
+            images=counts["img"],
+            list_items=counts["li"],
+            script_share=min(1.0, script_size / max(len(html), 1)),
+        )
+        self.head = Head(_title(tree), _description(tree), structure)
 
-    def _read_leaves(self, nodes: list[LexborNode]) -> None:
-        leaves, numbers, blocks, parents = self.leaves, self._numbers, self.blocks, self.parents
-        line = last_element = 0
-        last_block = _IGNORED
+    def _walk(self) -> tuple[Counter[str], int]:
+        """Fill the lists; return the count of each tag and the characters of script.
+
+        This is the hottest loop of a run, hence one function and local names.
+        """
+        nodes, tags, parents, blocks = self.nodes, self.tags, self.parents, self.blocks
+        ends, leaves = self.ends, self.leaves
+        textless: list[str] = []
+        element = block = line = last_element = script_size = 0
+        line_block = -1
         gap = last_text = ""
-        for node in nodes:
-            text = node.text_content
-            if not text:
-                last_block = _IGNORED
-                continue
-            if text.isspace():
-                gap = text
-                continue
-            parent = node.parent
-            assert parent is not None
-            element = numbers.get(parent.mem_id)
-            if element is None:
-                element = self._number(parent)
-            if element == _IGNORED:
-                continue
-            if blocks[element] != last_block:
-                last_block = blocks[element]
-                line += 1
-            elif gap:
-                text = gap + text
-            elif (
-                text[0].isalnum()
-                and last_text[-1].isalnum()
-                and len(last_text) > 1
-                and parents[element] != last_element
-                and element not in (last_element, parents[last_element])
-                and element not in self.preformatted
-            ):
-                # Neighbouring elements are set apart by style sheets, but for a drop capital.
-                text = " " + text
-            leaves.append((line, element, text))
-            gap, last_text, last_element = "", text, element
+        node = nodes[0].first_child
+        while True:
+            while node is not None:
+                text = node.text_content
+                if text is None:
+                    tag, child = node.tag or "", node.first_child
+                    if tag in _BLOCKS:
+                        line_block = -1
+                    if child is not None and tag not in _NOT_SHOWN:
+                        parents.append(element)
+                        element = len(tags)
+                        if tag in _BLOCKS:
+                            block = element
+                        nodes.append(node)
+                        tags.append(tag)
+                        blocks.append(block)
+                        ends.append(0)
+                        node = child
+                        continue
+                    textless.append(tag)
+                    if tag == "script":
+                        script_size += len(node.text())
+                    elif tag in _SPACERS:
+                        gap = gap or " "
+                elif not text or text.isspace():
+                    gap = (gap + text) if len(gap) < 100 else gap
+                else:
+                    if block != line_block:
+                        line_block = block
+                        line += 1
+                    elif gap:
+                        text = gap + text
+                    elif (
+                        text[0].isalnum()
+                        and last_text[-1].isalnum()
+                        and len(last_text) > 1
+                        and parents[element] != last_element
+                        and element not in (last_element, parents[last_element])
+                    ):
+                        # Style sheets set neighbouring elements apart, but for a drop capital.
+                        text = " " + text
+                    leaves.append((line, element, text))
+                    gap, last_text, last_element = "", text, element
+                node = node.next
 
-    def _number(self, node: LexborNode) -> int:
-        """Number an element, after those of its ancestors that have no number yet."""
-        numbers, blocks = self._numbers, self.blocks
-        new = [node]
-        while (above := node.parent) is not None and (parent := numbers.get(above.mem_id)) is None:
-            new.append(node := above)
-        assert parent is not None
-        for node in reversed(new):
-            tag = node.tag or ""
-            if parent == _IGNORED or tag in _NOT_SHOWN:
-                parent = numbers[node.mem_id] = _IGNORED
-                continue
-            element = numbers[node.mem_id] = len(blocks)
-            self.nodes.append(node)
-            self.tags.append(tag)
-            self.parents.append(parent)
-            blocks.append(element if tag in BLOCKS else blocks[parent])
-            if tag == "pre" or parent in self.preformatted:
-                self.preformatted.add(element)
-            if tag in HEADINGS or parent in self.in_heading:
-                self.in_heading.add(element)
-            parent = element
-        return parent
+            ends[element] = len(tags)
+            if not element:
+                return Counter(tags + textless), script_size
+            node, parent = nodes[element].next, parents[element]
+            if last_element < element == len(tags) - 1:  # It held no text.
+                textless.append(tags.pop())
+                del nodes[-1], parents[-1], blocks[-1], ends[-1]
+            element, block = parent, blocks[parent]
+
+    def _inside(self, tags: frozenset[str]) -> set[int]:
+        """The elements with one of these tags, and all that they hold."""
+        found: set[int] = set()
+        for element in [element for element, tag in enumerate(self.tags) if tag in tags]:
+            if element not in found:
+                found.update(range(element, self.ends[element]))
+        return found
 
 
 def squeeze(text: str) -> str:
@@ -148,11 +154,8 @@ def trim_preformatted(text: str) -> str:
 
 
 def _title(tree: LexborHTMLParser) -> str:
-    for node in tree.tags("title"):
-        is_of_drawing = node.parent is not None and node.parent.tag in ("svg", "symbol", "g")
-        if not is_of_drawing and (title := squeeze(node.text())):
-            return title
-    return _meta(tree, '[property="og:title" i]')
+    node = tree.css_first("title:not(svg title)")
+    return (squeeze(node.text()) if node else "") or _meta(tree, '[property="og:title" i]')
 
 
 def _description(tree: LexborHTMLParser) -> str:
@@ -164,17 +167,3 @@ def _description(tree: LexborHTMLParser) -> str:
 def _meta(tree: LexborHTMLParser, selector: str) -> str:
     node = tree.css_first(f'meta{selector}[content]:not([content=""])')
     return squeeze(node.attrs.sget("content")) if node else ""
-
-
-def _structure(tree: LexborHTMLParser, tag_ids: list[int], characters: int) -> Structure:
-    counts = Counter(tag_ids)
-    script_characters = sum(len(node.text(deep=False)) for node in tree.tags("script"))
-    return Structure(
-        divs=counts[_TAG_IDS["div"]],
-        tables=counts[_TAG_IDS["table"]],
-        headings=sum(counts[_TAG_IDS[tag]] for tag in HEADINGS),
-        links=counts[_TAG_IDS["a"]],
-        images=counts[_TAG_IDS["img"]],
-        list_items=counts[_TAG_IDS["li"]],
-        script_share=script_characters / max(characters, 1),
-    )
