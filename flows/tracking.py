@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 EXPERIMENT = MODEL_NAME = "sitecensus"
+UPKEEP = "sitecensus upkeep"
 CHAMPION = "champion"
 MODEL_FILE = "model.zip"
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")

@@ -38,3 +38,8 @@ def attribute_columns(groups: Sequence[str]) -> dict[str, list[int]]:
     for position, group in enumerate(groups):
         columns.setdefault(group.partition(":")[0], []).append(position)
     return columns
+
+
+def figure_column(group: str, figure: str) -> str:
+    """A column about a group. It has no colon, which marks the share columns alone."""
+    return f"{group.replace(':', '_')}_{figure}"

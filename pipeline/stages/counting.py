@@ -1,12 +1,15 @@
 """Pruned text to term counts, and term counts back out of the store."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sqlalchemy import Connection, select
 
+from pipeline.progress import progress
+from pipeline.stages.cores import on_cores
 from pipeline.stages.pruning import prune_shard, read_texts, text_stage
 from pipeline.store.database import among, connect
 from pipeline.store.inlinks import inlink_counts
@@ -44,6 +47,19 @@ def count_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
             )
         terms_stage(method).write(connection, outputs)
     return counts
+
+
+def count_stale(
+    connection: Connection, method: Method, site_ids: Collection[int] | None = None
+) -> None:
+    """Bring counts up to date outside any flow."""
+    shards = terms_stage(method).stale_shards(connection, site_ids)
+    if len(shards) == 1:
+        count_shard(shards[0], method)
+    elif shards:
+        with progress("Reading new pages", sum(map(len, shards))) as advance:
+            for counts in on_cores([partial(count_shard, shard, method) for shard in shards]):
+                advance(counts["sites"], "sites")
 
 
 def read_terms(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import psycopg
 from sqlalchemy import (
@@ -26,6 +27,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 import migrations
 from pipeline.errors import StoreError
 from pipeline.settings import Settings
+from pipeline.store.embedded import EmbeddedServer
 
 CONNECT_TIMEOUT_SECONDS = 10
 
@@ -50,6 +52,15 @@ def url_of(engine: Engine) -> str:
     return engine.url.render_as_string(hide_password=False)
 
 
+def client_url(engine: Engine) -> str:
+    """The database's address as psql and BI tools take it, with any password hidden."""
+    url = engine.url.set(drivername="postgresql").difference_update_query(["password"])
+    if folder := url.query.get("embedded"):
+        socket = EmbeddedServer(Path(str(folder))).socket_folder()
+        return f"postgresql://postgres@/{url.database}?host={quote(str(socket))}"
+    return url.render_as_string()
+
+
 @cache
 def open_engine(url: str) -> Engine:
     """An engine on an up-to-date schema. Raises StoreError if the database is out of reach."""
@@ -71,8 +82,7 @@ def open_engine(url: str) -> Engine:
             upgrade(engine)
     except DBAPIError as error:
         cause = str(error.orig).splitlines()[0]
-        place = engine.url.difference_update_query(["password"])
-        raise StoreError(f"cannot use the database at {place}: {cause}") from error
+        raise StoreError(f"cannot use the database at {client_url(engine)}: {cause}") from error
     return engine
 
 
@@ -85,8 +95,8 @@ def copy_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> None:
     """Append rows with COPY, in the connection's transaction."""
-    quote = connection.dialect.identifier_preparer.quote
-    statement = f"copy {quote(table.name)} ({', '.join(map(quote, columns))}) from stdin"
+    name = connection.dialect.identifier_preparer.quote
+    statement = f"copy {name(table.name)} ({', '.join(map(name, columns))}) from stdin"
     with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
         for row in rows:
             copy.write_row(row)
@@ -103,8 +113,6 @@ def _parse(url: str) -> URL:
 
 
 def _start_on_demand(engine: Engine, folder: Path) -> None:
-    from pipeline.store.embedded import EmbeddedServer
-
     server = EmbeddedServer(folder)
     atexit.register(server.stop_if_unused)
 

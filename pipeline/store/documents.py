@@ -25,5 +25,7 @@ def names(connection: Connection, kind: str) -> list[str]:
     return list(connection.scalars(query))
 
 
-def remove(connection: Connection, kind: str) -> None:
-    connection.execute(delete(documents).filter_by(kind=kind))
+def remove(connection: Connection, kind: str, name: str | None = None) -> None:
+    """One document, or all of a kind."""
+    of_kind = delete(documents).filter_by(kind=kind)
+    connection.execute(of_kind if name is None else of_kind.filter_by(name=name))

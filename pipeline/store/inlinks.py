@@ -9,16 +9,13 @@ from pipeline.addresses import page_key
 from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import links, page_weights, pages, sites
 
-MAX_REDIRECTS = 10
-
-# Each page collects the addresses that redirect to it, then the pages that link to any of them.
+# A page is known by its own address and by those that redirect to it.
 _INLINKS = text("""
-    with recursive addresses (site_id, url, key, hops) as (
-        select site_id, url, key, 0 from pages where site_id = any(:site_ids)
+    with own as (select site_id, url, key from pages where site_id = any(:site_ids)),
+    addresses as (
+        select * from own
         union all
-        select site_id, url, redirects.key, hops + 1
-        from addresses join redirects on target_key = addresses.key
-        where hops < :max_redirects
+        select site_id, url, redirects.key from own join redirects on target_key = own.key
     )
     select addresses.site_id, url, count(distinct (links.site_id, page_key)), false
     from addresses
@@ -27,10 +24,8 @@ _INLINKS = text("""
     where coalesce(source.alias_of, source.id) != addresses.site_id
     group by 1, 2
     union all
-    select site_id, url, sum(weight), true
-    from (select distinct site_id, url, key from addresses) known join page_weights using (key)
-    group by 1, 2
-""").bindparams(max_redirects=MAX_REDIRECTS)
+    select site_id, url, sum(weight), true from addresses join page_weights using (key) group by 1, 2
+""")
 
 
 def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int, dict[str, float]]:

@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from pipeline.errors import InputError, NotEnoughDataError
 from pipeline.labels import NO_FOLD, Labels, attribute_columns
 from pipeline.store.database import among, copy_rows
 from pipeline.store.sites import ensure_sites
-from pipeline.store.tables import labels, sites
+from pipeline.store.tables import labels, pages, sites
 
 DEFAULT_SOURCE = "default"
 
@@ -76,6 +76,14 @@ def choose_source(connection: Connection, named: str | None) -> str:
         )
         raise NotEnoughDataError(f"{problem}; pick one with --source: {', '.join(sources)}")
     return chosen
+
+
+def count_with_pages(connection: Connection, source: str) -> tuple[int, int]:
+    """How many of a source's sites have pages, and how many it has in all."""
+    has_pages = exists().where(pages.c.site_id == func.coalesce(sites.c.alias_of, sites.c.id))
+    counts = select(func.count().filter(has_pages), func.count()).join_from(labels, sites)
+    with_pages, labelled = connection.execute(counts.where(labels.c.source == source)).one()
+    return with_pages, labelled
 
 
 def load_labels(connection: Connection, source: str) -> Labels:

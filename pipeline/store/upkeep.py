@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, or_, select
 
+from pipeline.errors import InputError
+from pipeline.settings import Settings
 from pipeline.store.database import among
 from pipeline.store.documents import BETWEEN_TASKS
 from pipeline.store.sites import refresh_after_change, site_ids
@@ -19,7 +22,29 @@ from pipeline.store.tables import (
 )
 
 
-def clear_pages(connection: Connection, older_than_days: float) -> int:
+class Cleared(NamedTuple):
+    pages: int
+    results: int
+
+
+def clear_by_age(
+    connection: Connection, pages_days: float | None, results_days: float | None
+) -> Cleared:
+    """An age that is not given comes from the settings; without one, that kind is kept."""
+    settings = Settings()
+    pages_days = settings.keep_pages_days if pages_days is None else pages_days
+    results_days = settings.keep_results_days if results_days is None else results_days
+    if pages_days is None and results_days is None:
+        raise InputError("clear", "give an age in days, for pages or for results")
+    if min(pages_days or 0, results_days or 0) < 0:
+        raise InputError("clear", "an age cannot be negative")
+    return Cleared(
+        0 if pages_days is None else _clear_pages(connection, pages_days),
+        0 if results_days is None else _clear_results(connection, results_days),
+    )
+
+
+def _clear_pages(connection: Connection, older_than_days: float) -> int:
     """Delete pages that were last fetched, confirmed or imported before then, and their text."""
     old = delete(pages).where(pages.c.fetched_at < func.now() - timedelta(older_than_days))
     gone = old.returning(pages.c.site_id).cte()
@@ -31,7 +56,7 @@ def clear_pages(connection: Connection, older_than_days: float) -> int:
     return sum(counts.values())
 
 
-def clear_results(connection: Connection, older_than_days: float) -> int:
+def _clear_results(connection: Connection, older_than_days: float) -> int:
     """Delete pruned text, term counts and what killed runs left. All can be made again."""
     before = func.now() - timedelta(older_than_days)
     outputs = delete(stage_outputs).where(stage_outputs.c.created_at < before)

@@ -1,0 +1,87 @@
+"""Crawling inside flows: a list of sites, or whatever is due."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from prefect import flow
+from pydantic import BaseModel
+
+from flows import registry, tracking
+from flows.retrying import stage
+from flows.tracking import Run
+from pipeline.errors import InputError
+from pipeline.store import documents
+from pipeline.store.database import connect
+from spiders.launch import CrawlSummary, crawl_due, crawl_sites
+from spiders.options import CrawlOptions
+
+_REQUESTS = documents.BETWEEN_TASKS + "crawl"
+
+
+class _Request(BaseModel):
+    entries: Sequence[str]
+    options: CrawlOptions
+
+
+def save_request(entries: Sequence[str], options: CrawlOptions) -> str:
+    """A name for `crawl_list`, since a long list is too large for a flow's parameter."""
+    name, request = uuid4().hex, _Request(entries=entries, options=options)
+    with connect().begin() as connection:
+        documents.put(connection, _REQUESTS, name, request.model_dump_json().encode())
+    return name
+
+
+@stage
+def crawl_list(parent: Run, request_name: str) -> None:
+    with connect().connect() as connection:
+        if (data := documents.get(connection, _REQUESTS, request_name)) is None:
+            raise InputError("crawl_request", "no such request is waiting; leave it empty")
+    request = _Request.model_validate_json(data)
+    with parent.child("crawl", request.options.model_dump()) as run:
+        _log(run, crawl_sites(connect(), request.entries, request.options))
+    with connect().begin() as connection:
+        documents.remove(connection, _REQUESTS, request_name)
+
+
+@stage
+def crawl_stale(parent: Run, options: CrawlOptions) -> None:
+    with parent.child("crawl", options.model_dump()) as run:
+        _log(run, crawl_due(connect(), options))
+
+
+@flow(name="crawl", persist_result=False)
+def crawl(sites: list[str], max_pages: int | None = None) -> None:
+    """Crawl these sites, and keep them fresh from now on.
+
+    Args:
+        sites: Domains or addresses.
+        max_pages: Pages to keep from each site. By default, SITECENSUS_MAX_PAGES.
+    """
+    with tracking.parent_run("crawl", experiment=tracking.UPKEEP) as run:
+        registry.sync_champion()
+        crawl_list(run, save_request(sites, _options(max_pages=max_pages)))
+
+
+@flow(name="refresh", persist_result=False)
+def refresh(refresh_days: float | None = None) -> None:
+    """Crawl the listed sites that are queued, stale, or worth another try.
+
+    Args:
+        refresh_days: The age at which a site is stale. By default, SITECENSUS_REFRESH_DAYS.
+    """
+    with tracking.parent_run("refresh", experiment=tracking.UPKEEP) as run:
+        registry.sync_champion()
+        crawl_stale(run, _options(refresh_days=refresh_days))
+
+
+def _log(run: Run, summary: CrawlSummary) -> None:
+    run.log_metrics(
+        {"pages": summary.pages}
+        | {f"sites_{status}": count for status, count in summary.statuses.items()}
+        | {f"dropped_{reason}": count for reason, count in summary.dropped.items()}
+    )
+
+
+def _options(**given: Any) -> CrawlOptions:
+    return CrawlOptions(**{name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,80 @@
+"""The deployments, and the worker that runs them: `python -m flows.deployments`."""
+
+import logging
+import threading
+import time
+from typing import Any
+
+from prefect import Flow, serve
+from prefect.deployments.runner import RunnerDeployment
+from prefect.schedules import Cron
+from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.types.entrypoint import EntrypointType
+
+from flows import crawling, registry, training, upkeep
+from pipeline.errors import InputError
+from pipeline.settings import Settings
+
+SYNC_SECONDS = 15
+_POLL_SECONDS = 3
+
+
+def deployments() -> list[RunnerDeployment]:
+    """Those without a schedule run only when asked."""
+    settings = Settings()
+    clears = settings.keep_pages_days is not None or settings.keep_results_days is not None
+    return [
+        _deployment(crawling.refresh, settings.refresh_schedule),
+        _deployment(training.train, settings.retrain_schedule, unattended=True),
+        _deployment(upkeep.score, settings.score_schedule),
+        _deployment(upkeep.clear, settings.clear_schedule if clears else "off"),
+        _deployment(crawling.crawl),
+    ]
+
+
+def register(wanted: list[RunnerDeployment], api_url: str) -> dict[str, str]:
+    """Make the deployments known before a worker starts. Returns their names and schedules."""
+    with temporary_settings({PREFECT_API_URL: api_url}):
+        for deployment in wanted:
+            deployment.apply()
+    return {
+        deployment.full_name: "".join(each.schedule.cron for each in deployment.schedules or [])
+        for deployment in wanted
+    }
+
+
+def work() -> None:
+    """Register the deployments and run them until stopped."""
+    wanted = deployments()
+    threading.Thread(target=_follow_registry, daemon=True).start()
+    serve(*wanted, print_starting_message=False, query_seconds=_POLL_SECONDS, prefetch_seconds=0)
+
+
+def _deployment(flow: Flow[..., Any], cron: str = "off", **parameters: object) -> RunnerDeployment:
+    try:
+        schedules = [] if cron == "off" else [Cron(cron, timezone=Settings().schedule_timezone)]
+        return RunnerDeployment.from_flow(
+            flow,
+            "sitecensus",
+            schedules=schedules,
+            parameters=parameters,
+            # A run that comes due during another waits for it.
+            concurrency_limit=1,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+    except ValueError as error:
+        raise InputError(f"the schedule of {flow.name}", str(error)) from error
+
+
+def _follow_registry() -> None:
+    """A person can move the champion in MLflow's UI at any time."""
+    while True:
+        try:
+            registry.sync_champion()
+        except Exception:
+            logging.getLogger(__name__).exception("cannot follow the registry; trying again")
+        time.sleep(SYNC_SECONDS)
+
+
+if __name__ == "__main__":
+    work()

@@ -1,0 +1,66 @@
+"""Where a task's jobs run: on a Dask cluster if a scheduler is set, otherwise on this machine."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from pipeline.errors import ServerError
+from pipeline.progress import progress
+from pipeline.settings import Settings
+from pipeline.stages.cores import on_cores
+
+R = TypeVar("R")
+
+_WORKER_WAIT_SECONDS = 120
+
+
+def spread(title: str, jobs: Sequence[Callable[[], R]], *, processes: bool = True) -> list[R]:
+    """The jobs' results, in any order. Without `processes`, local jobs share this one's memory."""
+    with progress(title, len(jobs)) as advance:
+        results = []
+        for result in _results(title, jobs, processes):
+            results.append(result)
+            advance()
+    return results
+
+
+def spread_shards(
+    title: str, work: Callable[[Sequence[int]], Counter[str]], shards: Sequence[Sequence[int]]
+) -> Counter[str]:
+    """The sum of what `work` counts on each shard of sites."""
+    total = Counter(sites=0)
+    if shards:
+        with progress(title, sum(map(len, shards))) as advance:
+            for counts in _results(title, [partial(work, shard) for shard in shards], True):
+                total.update(counts)
+                advance(counts["sites"], "sites")
+    return total
+
+
+def _results(title: str, jobs: Sequence[Callable[[], R]], processes: bool) -> Iterator[R]:
+    if address := Settings().dask_address:
+        return _on_dask(address, title, jobs)
+    return on_cores(jobs) if processes else (job() for job in jobs)
+
+
+def _on_dask(address: str, title: str, jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
+    """Every job can safely run twice, so Dask may repeat those of a worker that it has lost."""
+    from prefect_dask import DaskTaskRunner
+
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": 15}) as runner:
+        try:
+            runner.client.wait_for_workers(1, _WORKER_WAIT_SECONDS)
+        except OSError as error:
+            raise ServerError(f"cannot use the Dask cluster at {address}: {error}") from error
+        named = _run_job.with_options(name=title)
+        futures = [runner.submit(named, {"job": job}) for job in jobs]
+        yield from (future.result() for future in futures)
+
+
+@task(cache_policy=NO_CACHE, persist_result=False)
+def _run_job(job: Callable[[], R]) -> R:
+    return job()

@@ -1,0 +1,49 @@
+"""Flows that keep the store current: batch scoring and clearing by age."""
+
+from prefect import flow
+
+from flows import registry, text_tasks, tracking
+from flows.retrying import stage
+from flows.spreading import spread_shards
+from flows.tracking import Run
+from pipeline.predictor import current_model
+from pipeline.stages.scoring import score_shard, site_shards
+from pipeline.store.database import connect
+from pipeline.store.upkeep import Cleared, clear_by_age
+
+
+@flow(name="score", persist_result=False)
+def score() -> int:
+    """Estimate every stored site with the champion, into the table `scores`."""
+    registry.sync_champion()
+    named = current_model(connect())
+    with tracking.parent_run("score", {"model": named.version}, tracking.UPKEEP) as run:
+        text_tasks.prune(run, named.model.method)
+        text_tasks.features(run, named.model.method)
+        return write_scores(run)
+
+
+@stage
+def write_scores(parent: Run) -> int:
+    with parent.child("scores") as run:
+        with connect().connect() as connection:
+            shards = site_shards(connection)
+        counts = spread_shards("Scoring", score_shard, shards)
+        run.log_metrics(counts)
+    return counts["sites"]
+
+
+@flow(name="clear", persist_result=False)
+def clear(pages_days: float | None = None, results_days: float | None = None) -> Cleared:
+    """Delete what has grown old.
+
+    Args:
+        pages_days: The age at which pages go. By default, SITECENSUS_KEEP_PAGES_DAYS.
+        results_days: The same for pruned text and term counts: SITECENSUS_KEEP_RESULTS_DAYS.
+    """
+    with tracking.parent_run("clear", experiment=tracking.UPKEEP) as run:
+        registry.sync_champion()
+        with connect().begin() as connection:
+            cleared = clear_by_age(connection, pages_days, results_days)
+        run.log_metrics(cleared._asdict())
+    return cleared

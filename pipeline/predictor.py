@@ -1,0 +1,86 @@
+"""Estimates for stored sites, sections and pages, from the champion or the starter model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Engine
+
+from pipeline.audience.estimates import Estimate
+from pipeline.audience.model import AudienceModel
+from pipeline.audience.starter import load_starter
+from pipeline.stages.counting import count_stale, read_terms
+from pipeline.status import Status
+from pipeline.store import models
+from pipeline.store.targets import Target, find_targets
+from pipeline.text.records import Method
+from pipeline.text.site_terms import SiteTerms
+
+STARTER = "starter"
+_BATCH_ENTRIES = 500
+
+
+@dataclass(frozen=True)
+class NamedModel:
+    version: str
+    model: AudienceModel
+    notice: str | None = None
+    """What a person should be told about why this model answers."""
+
+
+def current_model(engine: Engine) -> NamedModel:
+    """The champion, or the starter model with a notice that says so."""
+    with engine.connect() as connection:
+        connection.execution_options(isolation_level="REPEATABLE READ")
+        name, refusal = models.champion_name(connection), models.last_refusal(connection)
+        if name and (data := models.champion_data(connection, name)):
+            notice = refusal and f"Using model version {name.version}. {refusal}"
+            return NamedModel(name.version, AudienceModel.from_bytes(data), notice)
+    notice = "Using the starter model: US adults in 2022, English, fitted on few sites."
+    advice = refusal or "`sitecensus train` fits one on your own labels."
+    return NamedModel(STARTER, load_starter(), f"{notice} {advice}")
+
+
+def estimate_entries(
+    engine: Engine, model: AudienceModel, entries: Sequence[str], explain: bool = False
+) -> Iterator[Estimate]:
+    """One estimate for each domain or address, in order, from stored pages alone.
+
+    Each carries its entry, as typed, in `site`.
+    """
+    for batch in stored_pages(engine, model.method, entries):
+        sites = [pages for _, pages in batch if not isinstance(pages, Status)]
+        answers = iter(model.predict(sites, explain))
+        for entry, pages in batch:
+            if isinstance(pages, Status):
+                yield Estimate(entry, pages)
+            else:
+                yield replace(next(answers), site=entry)
+
+
+def stored_pages(
+    engine: Engine, method: Method, entries: Sequence[str]
+) -> Iterator[list[tuple[str, SiteTerms | Status]]]:
+    """Batches of entries, each with its counted pages or the reason why it has none."""
+    with engine.connect() as connection:
+        targets = find_targets(connection, entries)
+        count_stale(connection, method, _site_ids(targets))
+    for start in range(0, len(targets), _BATCH_ENTRIES):
+        batch = targets[start : start + _BATCH_ENTRIES]
+        with engine.connect() as connection:
+            stored = dict(read_terms(connection, _site_ids(batch), method))
+        yield [
+            (target.entry, _pages_of(target, stored.get(target.site_id or 0))) for target in batch
+        ]
+
+
+def _site_ids(targets: Sequence[Target]) -> list[int]:
+    return list({target.site_id for target in targets if target.site_id})
+
+
+def _pages_of(target: Target, site: SiteTerms | None) -> SiteTerms | Status:
+    if not site:
+        return Status.TOO_LITTLE_TEXT if target.status is Status.OK else target.status
+    if target.is_whole_site:
+        return site
+    part = site.select([at for at, url in enumerate(site.urls) if target.covers(url)])
+    return part or Status.NOT_CRAWLED

@@ -1,0 +1,112 @@
+"""The labelled sites of one training run, fixed at its start."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.audience.archive import pack, unpacked
+from pipeline.audience.folds import assign_folds
+from pipeline.audience.model import Site
+from pipeline.errors import NotEnoughDataError, StoreError
+from pipeline.labels import Labels
+from pipeline.stages.counting import read_terms, terms_stage
+from pipeline.store.database import connect
+from pipeline.store.inlinks import inlink_counts
+from pipeline.store.labels import load_labels
+from pipeline.text.profiles import profile_of
+from pipeline.text.records import Method
+from pipeline.text.site_terms import SiteTerms
+
+MIN_SITES = 10
+
+# The sites last loaded, by digest, so that a process reads them once for all its folds.
+_loaded: dict[str, list[Site]] = {}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    method: Method
+    labels: Labels
+    """Only the sites that have text, each with its fold."""
+    page_digests: list[int]
+    digest: str
+    """Of the labels, the pages' terms and their inlinks."""
+    pages: int
+    linked_pages: int
+    sites_without_text: int
+
+    def sites(self) -> list[Site]:
+        """What the method trains on: every page for the paper's, a profile a site for ours."""
+        if self.digest not in _loaded:
+            release_sites()
+            read = self.read_sites()
+            _loaded[self.digest] = list(read if self.method == "paper" else map(profile_of, read))
+        return _loaded[self.digest]
+
+    def read_sites(self) -> Iterator[SiteTerms]:
+        """Stream the sites' counts, in the order of the labels."""
+        with connect().connect() as connection:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+            now = terms_stage(self.method).summaries(connection, self.labels.sites)
+            found = [now[site] for site in self.labels.sites if site in now]
+            if [summary.digest for summary in found] != self.page_digests:
+                raise StoreError("a labelled site's pages changed during training; train again")
+            ids = [summary.site_id for summary in found]
+            yield from (terms for _, terms in read_terms(connection, ids, self.method))
+
+    def to_bytes(self) -> bytes:
+        labels = self.labels
+        header = vars(self) | {"labels": [labels.sites, labels.groups]}
+        arrays = {"shares": labels.shares, "visitors": labels.visitors, "folds": labels.folds}
+        return pack("data set", {"fields": header}, arrays)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Dataset":
+        with unpacked("data set", data) as (header, arrays):
+            sites, groups = map(tuple, header["fields"]["labels"])
+            return cls(**header["fields"] | {"labels": Labels(sites, groups, **arrays)})
+
+
+def assemble(connection: Connection, source: str, method: Method) -> Dataset:
+    """Join a source's labels to the counted sites, and give each its fold."""
+    labels = load_labels(connection, source)
+    counted = terms_stage(method).summaries(connection, labels.sites)
+    usable = labels.take(np.array([site in counted for site in labels.sites]))
+    require_enough(len(usable), len(labels))
+    summaries = [counted[site] for site in usable.sites]
+    inlinks = inlink_counts(connection, [summary.site_id for summary in summaries])
+    content = [(s.digest, sorted(inlinks.get(s.site_id, {}).items())) for s in summaries]
+    described = json.dumps([method, usable.sites, usable.groups, content]).encode()
+    figures = usable.shares.tobytes() + usable.visitors.tobytes() + usable.folds.tobytes()
+    dataset = Dataset(
+        method,
+        usable,
+        page_digests=[summary.digest for summary in summaries],
+        digest=blake2b(described + figures, digest_size=12).hexdigest(),
+        pages=sum(summary.pages for summary in summaries),
+        linked_pages=sum(map(len, inlinks.values())),
+        sites_without_text=len(labels) - len(usable),
+    )
+    # The paper's folds run in other processes, so this one need not hold every page.
+    profiles = dataset.sites() if method == "best" else list(map(profile_of, dataset.read_sites()))
+    return replace(dataset, labels=assign_folds(profiles, usable))
+
+
+def require_enough(usable: int, labelled: int) -> None:
+    if labelled < MIN_SITES:
+        raise NotEnoughDataError(
+            f"too few sites: {labelled} have labels; training needs {MIN_SITES}"
+        )
+    if usable < MIN_SITES:
+        raise NotEnoughDataError(
+            f"too few sites: {usable} of the {labelled} labelled have pages with text, and training "
+            f"needs {MIN_SITES}; see `sitecensus status`, then `crawl` or `import pages`"
+        )
+
+
+def release_sites() -> None:
+    _loaded.clear()

@@ -1,0 +1,69 @@
+"""Whether a new model should take the champion's place."""
+
+from dataclasses import dataclass
+
+from pipeline.audience.evaluation import Comparison, Evaluation, compare
+from pipeline.audience.held_out import HeldOut
+
+MIN_SHARED_SITES = 20
+
+
+@dataclass(frozen=True)
+class Decision:
+    promoted: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    version: str
+    held_out: HeldOut | None
+    """None for an imported model."""
+
+
+def decide(
+    held_out: HeldOut,
+    evaluation: Evaluation,
+    champion: Incumbent | None,
+    *,
+    margin: float,
+    min_visitors: float,
+    unattended: bool,
+) -> Decision:
+    """`margin` is how much higher a pooled RMSE may be, as a share of the one it is set against."""
+    if worse := _worse(evaluation.attributes, margin):
+        return Decision(False, f"it is worse than the training mean on {worse}")
+    if not any(errors.gain_low > 0 for errors in evaluation.attributes.values()):
+        return Decision(False, "it does not beat the training mean by more than chance could")
+    if champion is None:
+        return Decision(True, "it beats the training mean, and there was no champion")
+
+    paired = compare(held_out, champion.held_out, min_visitors) if champion.held_out else {}
+    fair = {name: errors for name, errors in paired.items() if errors.sites >= MIN_SHARED_SITES}
+    if worse := _worse(fair, margin):
+        return Decision(False, f"it is worse than version {champion.version} on {worse}")
+    if obstacle := _obstacle(held_out, champion.held_out, fair):
+        reason = (
+            f"it beats the training mean, but cannot be compared with version {champion.version}"
+        )
+        choice = "so the choice is left to a person" if unattended else "and a person asked for it"
+        return Decision(not unattended, f"{reason} ({obstacle}), {choice}")
+    return Decision(True, f"it is no worse than version {champion.version}, within {margin:.0%}")
+
+
+def _worse(comparisons: dict[str, Comparison], margin: float) -> str:
+    return " and ".join(
+        f"{name} (RMSE {errors.model.pooled_rmse:.2f} against {errors.baseline.pooled_rmse:.2f})"
+        for name, errors in comparisons.items()
+        if errors.model.pooled_rmse > errors.baseline.pooled_rmse * (1 + margin)
+    )
+
+
+def _obstacle(new: HeldOut, old: HeldOut | None, fair: dict[str, Comparison]) -> str | None:
+    if old is None:
+        return "an imported model has no out-of-fold errors"
+    if set(new.labels.groups) != set(old.labels.groups):
+        return "it has other attributes or groups"
+    if len(fair) < len({group.partition(":")[0] for group in new.labels.groups}):
+        return f"they share the labels of fewer than {MIN_SHARED_SITES} sites"
+    return None

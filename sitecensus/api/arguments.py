@@ -1,0 +1,43 @@
+"""Arguments that several functions take."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, cast
+
+from pipeline.inputs.site_lists import SiteList, read_site_list
+from pipeline.inputs.table import TableSource
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Sites: TypeAlias = "str | PathLike[str] | DataFrame | Iterable[str]"
+"""A list file, a DataFrame, one domain or address, or several."""
+
+_LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+class CrawlArguments(TypedDict, total=False):
+    """See docs/crawling.md. What is left out comes from the settings."""
+
+    delay: float
+    max_pages: int
+    allow_private: bool
+    contact: str
+    timeout: float
+    concurrency: int
+    refresh_days: float
+    retry_failed: bool
+
+
+def site_list(sites: Sites, top: int | None = None) -> SiteList:
+    if isinstance(sites, str) and not names_a_file(sites):
+        return SiteList.of([sites])
+    if isinstance(sites, str | PathLike) or hasattr(sites, "columns"):
+        return read_site_list(cast(TableSource, sites), top)
+    return SiteList.of([str(site) for site in sites][:top])
+
+
+def names_a_file(typed: str) -> bool:
+    """A mistyped `sites.csv` must be reported as a missing file, not looked up as a domain."""
+    return "://" not in typed and (typed.lower().endswith(_LIST_SUFFIXES) or Path(typed).is_file())

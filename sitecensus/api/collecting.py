@@ -1,0 +1,65 @@
+"""Getting pages and labels into the store."""
+
+from itertools import chain
+from os import PathLike
+from typing import Unpack
+
+from pipeline import intake
+from pipeline.inputs.labels import read_labels
+from pipeline.inputs.page_weights import read_page_weights
+from pipeline.inputs.panel import panel_labels, read_people, read_visits
+from pipeline.inputs.saved_pages import read_pages
+from pipeline.inputs.table import TableSource
+from pipeline.intake import ImportSummary
+from pipeline.labels import Labels
+from pipeline.store.database import connect
+from pipeline.store.inlinks import save_page_weights
+from pipeline.store.labels import DEFAULT_SOURCE, save_labels
+from sitecensus.api.arguments import CrawlArguments, Sites, site_list
+from spiders.launch import CrawlSummary, crawl_due, crawl_sites
+from spiders.options import CrawlOptions
+
+
+def crawl(
+    sites: "Sites | None" = None, *, top: int | None = None, **options: Unpack[CrawlArguments]
+) -> CrawlSummary:
+    """Crawl a list, or resume it. Without one, crawl the sites of earlier lists that are due."""
+    settled = CrawlOptions(**options)
+    if sites is None:
+        return crawl_due(connect(), settled)
+    entries = site_list(sites, top).entries
+    return crawl_sites(connect(), entries, settled)
+
+
+def import_labels(
+    file: TableSource, *, source: str = DEFAULT_SOURCE, replace: bool = False
+) -> Labels:
+    """Add audience figures to a label source; with `replace`, in place of all that it holds."""
+    return _saved(read_labels(file), source, replace)
+
+
+def import_panel(
+    people: TableSource, visits: TableSource, *, source: str = "panel", min_visitors: int = 5
+) -> Labels:
+    """Compute labels from a browsing panel, replacing the source. No person is stored."""
+    return _saved(
+        panel_labels(read_people(people), read_visits(visits), min_visitors), source, True
+    )
+
+
+def import_pages(*paths: str | PathLike[str]) -> ImportSummary:
+    """Store the pages of WARC files, mirrored folders or JSON Lines: all of them, or none."""
+    return intake.import_pages(connect(), chain.from_iterable(map(read_pages, paths)))
+
+
+def import_weights(file: TableSource) -> tuple[int, int]:
+    """Store inlink counts or page views. Returns how many were read, and how many match a page."""
+    weights = read_page_weights(file)
+    with connect().begin() as connection:
+        return len(weights), save_page_weights(connection, weights)
+
+
+def _saved(labels: Labels, source: str, replace: bool) -> Labels:
+    with connect().begin() as connection:
+        save_labels(connection, source, labels, replace)
+    return labels

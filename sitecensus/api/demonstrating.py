@@ -1,0 +1,72 @@
+"""The whole job on a generated web."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.outputs import write_table
+from pipeline.settings import Settings
+from pipeline.text.records import Method
+from sitecensus.api.keeping import forget, site_rows
+from sitecensus.api.predicting import find_predictions
+from sitecensus.api.training import run
+from sitecensus.predictions import Predictions
+from sitecensus.synthetic.server import serving
+from sitecensus.synthetic.web import generate_web
+
+if TYPE_CHECKING:
+    from flows.training import TrainingResult
+
+SITES, UNSEEN_SITES = 84, 4
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    """Its figures are synthetic, and say nothing about accuracy on real sites."""
+
+    home: Path
+    training: "TrainingResult"
+    predictions: Predictions
+    report: Path
+
+
+def demo(method: Method = "best") -> DemoResult:
+    """Generate a small web, serve it on loopback, and run the real flow in a home of its own."""
+    home = Settings().folder("demo")
+    sites, labels, report = home / "sites.csv", home / "labels.csv", home / "report.html"
+    with _only_setting(home), serving() as server:
+        web = generate_web(server.suffix, SITES)
+        server.pages = web.pages
+        # An earlier demo's sites were on another port.
+        forget(*(row.site for row in site_rows(None)))
+        known = web.labels.take(range(UNSEEN_SITES, SITES))
+        write_table(sites, ["rank", "site"], enumerate(known.sites, 1))
+        rows = zip(known.sites, known.visitors, *known.shares.T, strict=True)
+        write_table(labels, ["site", "visitors", *known.groups], rows)
+        training = run(sites, labels, method=method, delay=0, allow_private=True)
+        predictions = find_predictions(
+            web.labels.sites[:UNSEEN_SITES], report=report, delay=0, allow_private=True
+        )
+    return DemoResult(home, training, predictions, report)
+
+
+@contextmanager
+def _only_setting(home: Path) -> Iterator[None]:
+    """Keep the demo out of the user's database, registry, cluster and proxy."""
+    before = dict(os.environ)
+    for name in before:
+        is_ours = name.startswith("SITECENSUS_") or name in (
+            "MLFLOW_TRACKING_URI",
+            "PREFECT_API_URL",
+        )
+        if is_ours or name.lower().endswith("_proxy"):
+            del os.environ[name]
+    os.environ["SITECENSUS_HOME"] = str(home)
+    try:
+        yield
+    finally:
+        del os.environ["SITECENSUS_HOME"]
+        os.environ.update(before)

@@ -1,0 +1,76 @@
+"""The store's contents as files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from pipeline.audience.held_out import HeldOut
+from pipeline.errors import InputError, NotEnoughDataError
+from pipeline.labels import NO_FOLD
+from pipeline.outputs import write_table
+from pipeline.settings import Settings
+from pipeline.stages.cores import on_cores
+from pipeline.stages.out_of_fold import out_of_fold_table
+from pipeline.stages.pruning import prune_shard, read_texts, text_stage
+from pipeline.store.database import connect
+from pipeline.store.inlinks import link_graph
+from pipeline.store.labels import choose_source, load_labels
+from pipeline.store.models import load_held_out
+from pipeline.text.records import Method
+
+Table = tuple[Sequence[str], Iterable[Sequence[object]]]
+
+
+def export(
+    what: Literal["text", "links", "labels", "out-of-fold"],
+    file: str | PathLike[str],
+    *,
+    source: str | None = None,
+    method: Method | None = None,
+) -> int:
+    """Write CSV, Parquet or JSON Lines, by the file's suffix. Returns the number of rows.
+
+    `source` picks the labels and `method` the pruner. Out-of-fold answers are the latest run's.
+    """
+    settings = Settings()
+    with connect().connect() as connection:
+        table: Table
+        if what == "text":
+            table = ["site", "url", "title", "text"], _texts(connection, method or settings.method)
+        elif what == "links":
+            table = ["site", "url", "target_url"], link_graph(connection)
+        elif what == "labels":
+            table = _labels(connection, choose_source(connection, source or settings.label_source))
+        elif what == "out-of-fold":
+            table = _out_of_fold(connection)
+        else:
+            raise InputError("export", f"{what!r} is not text, links, labels or out-of-fold")
+        return write_table(Path(file), *table)
+
+
+def _texts(connection: Connection, method: Method) -> Iterator[tuple[str, ...]]:
+    stale = text_stage(method).stale_shards(connection)
+    for _ in on_cores([partial(prune_shard, shard, method) for shard in stale]):
+        pass
+    names = {s.site_id: name for name, s in text_stage(method).summaries(connection).items()}
+    for output, pages in read_texts(connection, list(names), method):
+        yield from ((names[output.site_id], page.url, page.title, page.text) for page in pages)
+
+
+def _labels(connection: Connection, source: str) -> Table:
+    labels = load_labels(connection, source)
+    folds = [None if fold == NO_FOLD else fold for fold in labels.folds.tolist()]
+    rows = zip(
+        labels.sites, labels.visitors.tolist(), *labels.shares.T.tolist(), folds, strict=True
+    )
+    return ["site", "visitors", *labels.groups, "fold"], rows
+
+
+def _out_of_fold(connection: Connection) -> Table:
+    if (answers := load_held_out(connection)) is None:
+        raise NotEnoughDataError("no model has been trained yet; run `sitecensus train`")
+    return out_of_fold_table(HeldOut.from_bytes(answers))

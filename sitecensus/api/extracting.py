@@ -1,0 +1,12 @@
+"""Pruning on its own, without the store."""
+
+from os import PathLike
+
+from pipeline.inputs.saved_pages import read_html_folder
+from pipeline.text.prune import prune_site
+from pipeline.text.records import Method
+
+
+def extract(folder: str | PathLike[str], *, method: Method = "best") -> dict[str, str]:
+    """The main text of one site's HTML files, by their paths within the folder."""
+    return {page.url: page.text for page in prune_site(read_html_folder(folder), method)}

@@ -1,0 +1,68 @@
+"""Looking into the store, and removing from it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flows.servers import Addresses, running_servers
+from pipeline.errors import InputError
+from pipeline.inputs.site_lists import named_site
+from pipeline.settings import Settings
+from pipeline.status import Status
+from pipeline.store import models, overview
+from pipeline.store.database import connect
+from pipeline.store.upkeep import Cleared, clear_by_age, forget_sites
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Overview:
+    home: Path
+    totals: overview.Totals
+    champion: str | None
+    refusal: str | None
+    """Why the newest model is not the champion."""
+    servers: Addresses | None
+
+
+def status() -> Overview:
+    """What is stored, which model answers, and where the servers are."""
+    with connect().connect() as connection:
+        champion = models.champion_name(connection)
+        return Overview(
+            Settings().home,
+            overview.totals(connection),
+            champion.version if champion else None,
+            models.last_refusal(connection),
+            running_servers(),
+        )
+
+
+def list_sites(only: Status | str | None = None) -> "DataFrame":
+    """Each stored site's status and pages, or only those of the sites with one status."""
+    from pandas import DataFrame
+
+    return DataFrame(site_rows(only), columns=overview.SiteRow._fields)
+
+
+def site_rows(only: Status | str | None) -> list[overview.SiteRow]:
+    with connect().connect() as connection:
+        return overview.list_sites(connection, Status(only) if only else None)
+
+
+def clear(*, pages_days: float | None = None, results_days: float | None = None) -> Cleared:
+    """Delete the pages, or the pruned text and term counts, that are older than these ages."""
+    with connect().begin() as connection:
+        return clear_by_age(connection, pages_days, results_days)
+
+
+def forget(*sites: str) -> list[str]:
+    """Delete sites with their pages, links, labels and scores. Returns the names deleted."""
+    names = {typed: named_site(typed) or typed for typed in sites}
+    with connect().begin() as connection:
+        gone = forget_sites(connection, names.values())
+        if unknown := [typed for typed, name in names.items() if name not in gone]:
+            raise InputError(unknown[0], "no such site is stored, so nothing was deleted")
+    return gone

@@ -1,0 +1,84 @@
+"""Running the servers and the schedules."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock
+
+from flows import servers
+from flows.servers import Addresses, Child
+from pipeline.errors import ServerError
+from pipeline.settings import Settings
+from pipeline.store.database import client_url, connect
+
+
+@dataclass(frozen=True)
+class Stack:
+    """What `up` is running."""
+
+    addresses: Addresses
+    database_url: str
+    """For SQL and BI tools. It holds no password."""
+    deployments: dict[str, str]
+    """Each one's name for `prefect deployment run`, and its schedule."""
+    children: list[Child]
+
+    def wait(self) -> None:
+        """Until Ctrl-C. Raises ServerError if a server or the worker dies."""
+        while True:
+            time.sleep(0.5)
+            for child in self.children:
+                child.check_running()
+
+
+@contextmanager
+def up() -> Iterator[Stack]:
+    """Prefect, MLflow and a worker with the schedules, for the length of a `with` block.
+
+    A server that PREFECT_API_URL or MLFLOW_TRACKING_URI names is used, not started.
+    """
+    settings, children = Settings(), []
+    if running := servers.running_servers():
+        raise ServerError(f"this home is up already, with MLflow at {running.mlflow_url}")
+    prefect_url, mlflow_url = map(os.environ.get, ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"))
+    with ExitStack() as stack:
+
+        def keep(child: Child) -> Child:
+            stack.callback(child.stop)
+            children.append(child)
+            return child
+
+        # An open connection keeps the embedded database up between runs.
+        stack.enter_context(connect().connect())
+        with FileLock(settings.folder("prefect") / "lock"):
+            if not prefect_url:
+                prefect = keep(servers.start_prefect(servers.claim_port(settings.prefect_port)))
+            from flows import deployments, tracking
+
+            wanted = deployments.deployments()
+            if not mlflow_url:
+                tracking.local_client(servers.local_mlflow_uri())
+                mlflow = keep(servers.start_mlflow(servers.claim_port(settings.mlflow_port)))
+                mlflow.wait_until_healthy(settings.mlflow_port, "/health")
+            if not prefect_url:
+                prefect.wait_until_healthy(settings.prefect_port, "/api/health")
+        addresses = Addresses(
+            prefect_api_url=prefect_url or servers.prefect_api_url(settings.prefect_port),
+            mlflow_url=mlflow_url or f"http://{servers.LOOPBACK}:{settings.mlflow_port}",
+        )
+        stack.enter_context(servers.announced(addresses))
+        names = deployments.register(wanted, addresses.prefect_api_url)
+        keep(servers.start_worker(addresses))
+        yield Stack(addresses, client_url(connect()), names, children)
+
+
+def worker() -> None:
+    """Register the deployments and run them until stopped, on servers that run elsewhere."""
+    if not os.environ.get("PREFECT_API_URL"):
+        raise ServerError("a worker needs PREFECT_API_URL; on one machine, use `sitecensus up`")
+    from flows.deployments import work
+
+    work()

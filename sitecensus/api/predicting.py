@@ -1,0 +1,111 @@
+"""Asking a model about sites. Nothing here starts Prefect."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Unpack
+
+from pipeline.audience.starter import load_starter
+
+from pipeline.audience.estimates import Estimate
+from pipeline.audience.model import AudienceModel
+from pipeline.predictor import STARTER, NamedModel, current_model, estimate_entries
+from pipeline.status import Status
+from pipeline.store.database import connect
+from sitecensus.api.arguments import CrawlArguments, Sites, site_list
+from sitecensus.predictions import Predictions, target_groups
+from spiders.options import CrawlOptions
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+ModelChoice: TypeAlias = int | str | PathLike[str] | None
+"""A registered version, `starter`, or an exported file. None is the champion."""
+
+
+def predict(
+    sites: Sites,
+    *,
+    top: int | None = None,
+    offline: bool = False,
+    model: ModelChoice = None,
+    explain: bool = False,
+    rank: str | None = None,
+    segments: float | None = None,
+    report: str | PathLike[str] | None = None,
+    **options: Unpack[CrawlArguments],
+) -> "DataFrame":
+    """One row for each site, section or page, crawling those not yet stored unless `offline`.
+
+    `explain` adds the words and pages behind each share. `rank` sorts for a target such as
+    `gender:female`. `segments` adds the IAB ids of the groups with at least that index. `report`
+    names an HTML file to write. `attrs["notice"]` says if the starter model answered.
+    """
+    from pandas import DataFrame
+
+    found = find_predictions(sites, top, offline, model, explain, rank, segments, report, **options)
+    frame = DataFrame(found.rows(explain), columns=found.columns(explain))
+    frame.attrs["notice"] = found.named.notice
+    return frame.astype(dict.fromkeys(found.groups, float))
+
+
+def find_predictions(
+    sites: Sites,
+    top: int | None = None,
+    offline: bool = False,
+    model: ModelChoice = None,
+    explain: bool = False,
+    rank: str | None = None,
+    segments: float | None = None,
+    report: str | PathLike[str] | None = None,
+    **options: Unpack[CrawlArguments],
+) -> Predictions:
+    """`predict` without pandas, which the command line has no time to import."""
+    listed, named = site_list(sites, top), choose_model(model)
+    if rank:
+        target_groups(rank, named.model.groups)
+    crawl = None if offline else CrawlOptions(**options)
+    estimates = estimate(named.model, listed.entries, explain or report is not None, crawl)
+    found = Predictions(named, estimates, dict(listed.columns))
+    if segments is not None:
+        found = found.with_segments(segments)
+    if rank:
+        found = found.ranked(rank)
+    if report is not None:
+        from sitecensus.reports.predictions import write_report
+
+        write_report(found, Path(report))
+    return found
+
+
+def estimate(
+    model: AudienceModel, entries: Sequence[str], explain: bool, crawl: CrawlOptions | None
+) -> list[Estimate]:
+    """Answer from stored pages; with `crawl`, fetch the entries that have none and try again."""
+    estimates = list(estimate_entries(connect(), model, entries, explain))
+    unseen = [
+        at for at, e in enumerate(estimates) if not e.pages and e.status != Status.INVALID_SITE
+    ]
+    if crawl and unseen:
+        from spiders.launch import crawl_sites
+
+        again = [entries[at] for at in unseen]
+        crawl_sites(connect(), again, crawl)
+        for at, found in zip(
+            unseen, estimate_entries(connect(), model, again, explain), strict=True
+        ):
+            # The site answered, but has no such page or section.
+            is_missing = found.status is Status.NOT_CRAWLED
+            estimates[at] = Estimate(found.site, Status.NOT_FOUND) if is_missing else found
+    return estimates
+
+
+def choose_model(choice: ModelChoice) -> NamedModel:
+    if choice is None:
+        return current_model(connect())
+    if choice == STARTER:
+        return NamedModel(STARTER, load_starter())
+    from sitecensus.api.models import model_data
+
+    name = str(choice) if str(choice).isdecimal() else Path(str(choice)).name
+    return NamedModel(name, AudienceModel.from_bytes(model_data(choice)))

@@ -1,0 +1,70 @@
+"""Training and judging models."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from flows.runtime import run_flow, warm_up
+from pipeline.audience.folds import Protocol
+from pipeline.audience.inlinks import Scheme
+from pipeline.inputs.labels import read_labels
+from pipeline.inputs.table import TableSource
+from pipeline.settings import Settings
+from pipeline.stages.dataset import require_enough
+from pipeline.store.database import connect
+from pipeline.store.labels import DEFAULT_SOURCE, choose_source, count_with_pages, save_labels
+from pipeline.text.records import Method
+from sitecensus.api.arguments import CrawlArguments, Sites, site_list
+from spiders.options import CrawlOptions
+
+if TYPE_CHECKING:
+    from flows.training import TrainingResult
+
+
+def train(
+    *,
+    method: Method | None = None,
+    source: str | None = None,
+    protocol: Protocol = "usual",
+    weights: Scheme = "linear",
+    min_visitors: float | None = None,
+    seed: int = 0,
+) -> "TrainingResult":
+    """Cross-validate on the stored pages and labels, fit on all of them, and register the model."""
+    # Checked here too, so that these mistakes are reported before any server starts.
+    with connect().connect() as connection:
+        source = choose_source(connection, source or Settings().label_source)
+        require_enough(*count_with_pages(connection, source))
+    warm_up()
+    from flows import training
+
+    return run_flow(training.train, method, source, protocol, weights, min_visitors, seed)
+
+
+def run(
+    sites: Sites,
+    labels: TableSource,
+    *,
+    top: int | None = None,
+    method: Method | None = None,
+    source: str = DEFAULT_SOURCE,
+    **options: Unpack[CrawlArguments],
+) -> "TrainingResult":
+    """The whole job as one flow: import the labels, crawl the list, train, evaluate, register."""
+    entries, figures = site_list(sites, top).entries, read_labels(labels)
+    settled = CrawlOptions(**options)
+    with connect().begin() as connection:
+        save_labels(connection, source, figures)
+        _, labelled = count_with_pages(connection, source)
+        require_enough(labelled, labelled)
+    warm_up()
+    from flows import crawling, training
+
+    request = crawling.save_request(entries, settled)
+    return run_flow(training.train, method, source, crawl_request=request)
+
+
+def score() -> int:
+    """Estimate every stored site into the table `scores`. Returns the number of sites."""
+    warm_up()
+    from flows import upkeep
+
+    return run_flow(upkeep.score)

@@ -1,0 +1,96 @@
+"""Commands that look into the store, copy from it and delete from it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import sitecensus
+from pipeline.status import Status
+from pipeline.text.records import Method
+from sitecensus.cli.output import Format, print_rows, say
+from sitecensus.cli.summaries import print_statuses
+
+
+def status(
+    *,
+    each: Annotated[bool, Parameter(name="--list")] = False,
+    only: Annotated[Status | None, Parameter(name_transform=str.lower, show_choices=False)] = None,
+    format: Format = "table",
+) -> None:
+    """Show what is stored, and how the sites' crawls ended.
+
+    Example: sitecensus status --only bot_wall --format csv
+
+    Args:
+        each: List the sites.
+        only: List the sites with this status.
+        format: For the list of sites.
+    """
+    if each or only or format != "table":
+        from pipeline.store.overview import SiteRow
+        from sitecensus.api.keeping import site_rows
+
+        print_rows(SiteRow._fields, site_rows(only), format)
+        return
+    overview = sitecensus.status()
+    totals = overview.totals
+    labels = ", ".join(f"{n:,} sites in {name!r}" for name, n in totals.labelled_sites.items())
+    say(f"Home     {overview.home}")
+    say(
+        f"Stored   {sum(totals.sites.values()):,} sites, {totals.pages:,} pages, "
+        f"{totals.links:,} links between sites, in {totals.size_bytes / 1e6:,.0f} MB"
+    )
+    say(f"Labels   {labels or 'none'}")
+    champion = f"version {overview.champion}" if overview.champion else "the starter model"
+    say(f"Model    {champion}. {overview.refusal or ''}".rstrip())
+    if servers := overview.servers:
+        say(f"Servers  MLflow {servers.mlflow_url}, Prefect {servers.prefect_api_url}")
+    say()
+    print_statuses(totals.sites)
+
+
+def export(
+    what: Literal["text", "links", "labels", "out-of-fold"],
+    file: Path,
+    /,
+    *,
+    source: str | None = None,
+    method: Method | None = None,
+) -> None:
+    """Write pruned text, the link graph, labels or out-of-fold predictions.
+
+    Example: sitecensus export links links.parquet
+
+    Args:
+        what: Out-of-fold predictions are those of the latest training.
+        file: Ends in .csv, .parquet or .jsonl.
+        source: The label source, if there are several.
+        method: Whose pruning to use for the text.
+    """
+    say(f"Wrote {sitecensus.export(what, file, source=source, method=method):,} rows to {file}.")
+
+
+def clear(*, pages_days: float | None = None, results_days: float | None = None) -> None:
+    """Delete old pages or intermediate results.
+
+    Example: sitecensus clear --pages-days 365 --results-days 90
+
+    Args:
+        pages_days: Delete pages last fetched or imported longer ago than this.
+        results_days: Delete older pruned text and term counts; they are made again when needed.
+    """
+    cleared = sitecensus.clear(pages_days=pages_days, results_days=results_days)
+    say(f"Deleted {cleared.pages:,} pages and {cleared.results:,} intermediate results.")
+
+
+def forget(site: str, /, *more: str) -> None:
+    """Delete sites with their pages, links, labels and scores.
+
+    Example: sitecensus forget example.com
+
+    Args:
+        site: A stored site.
+        more: Further sites.
+    """
+    say(f"Forgot {', '.join(sitecensus.forget(site, *more))}.")

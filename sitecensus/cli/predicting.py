@@ -1,0 +1,115 @@
+"""The `predict` command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from pipeline.errors import InputError
+from sitecensus.cli.crawl_flags import NO_FLAGS, CrawlFlags
+from sitecensus.cli.output import Format, note, print_rows, print_table, say
+
+if TYPE_CHECKING:
+    from pipeline.audience.estimates import Estimate, Push
+    from sitecensus.predictions import Predictions
+
+_WORDS_SHOWN = 4
+
+
+def predict(
+    *site: str,
+    list_file: Annotated[Path | None, Parameter(name="--sites")] = None,
+    top: int | None = None,
+    offline: bool = False,
+    format: Format = "table",
+    explain: bool = False,
+    rank: str | None = None,
+    segments: bool = False,
+    min_index: float = 120,
+    report: Path | None = None,
+    model: str | None = None,
+    flags: CrawlFlags = NO_FLAGS,
+) -> None:
+    """Estimate the audiences of sites, sections or pages.
+
+    Example: sitecensus predict example.com example.org/sport/ --report audiences.html
+
+    Args:
+        site: Domains or addresses.
+        list_file: A list of them. Its order and other columns are kept.
+        top: Only this many of the list's best ranked.
+        offline: Use stored pages only.
+        format: csv and jsonl also hold intervals and indexes.
+        explain: Add the words and pages that pushed each share.
+        rank: Sort for a target, such as "gender:female" or "gender:male,age:18-24".
+        segments: Add IAB Audience Taxonomy 1.1 ids.
+        min_index: The index that a group needs for its segments.
+        report: Also write an HTML report with charts.
+        model: A version, `starter` or an exported file, in place of the champion.
+    """
+    from sitecensus.api.predicting import find_predictions
+
+    if bool(site) == bool(list_file):
+        raise InputError("predict", "name some sites, or else a list with --sites FILE")
+    sites = list_file or (site[0] if len(site) == 1 else site)
+    in_detail = format == "table" and (explain or (len(site) == 1 and not (rank or segments)))
+    threshold = min_index if segments else None
+    found = find_predictions(
+        sites, top, offline, model, explain or in_detail, rank, threshold, report, **flags.given()
+    )
+    if found.named.notice:
+        note(found.named.notice)
+    if format != "table":
+        print_rows(found.columns(explain), found.rows(explain), format)
+    elif in_detail and (explain or len(found.estimates) == 1):
+        for estimate in found.estimates:
+            _print_detail(estimate, found.named.version)
+    else:
+        print_overview(found)
+    if report:
+        note(f"Wrote {report}")
+
+
+def print_overview(found: "Predictions") -> None:
+    """One line a site."""
+    rows = [
+        [e.site, e.status, e.pages, *(_percent(e.shares.get(group)) for group in found.groups)]
+        for e in found.estimates
+    ]
+    extended = [[*row, *cells] for row, *cells in zip(rows, *found.extra.values(), strict=True)]
+    print_table(["site", "status", "pages", *found.groups, *found.extra], extended)
+
+
+def _print_detail(estimate: "Estimate", version: str) -> None:
+    if not estimate.shares:
+        retry = "; a retry may help" if estimate.status.retry_may_help else ""
+        say(f"{estimate.site}: no estimate ({estimate.status}{retry})\n")
+        return
+    seen = "in" if estimate.in_training else "not in"
+    say(f"{estimate.site}: ok, {estimate.pages} pages, model {version}, {seen} its training set\n")
+    rows = [
+        (
+            group,
+            _percent(share),
+            f"{estimate.low[group]:.0%} to {estimate.high[group]:.0%}" if estimate.low else "",
+            f"{estimate.index[group]:.0f}",
+            _names(estimate.evidence[group].words_for),
+            _names(estimate.evidence[group].words_against),
+        )
+        for group, share in estimate.shares.items()
+    ]
+    print_table(["group", "share", "80% interval", "index", "raised by", "lowered by"], rows)
+    evidence = estimate.evidence[leaning := max(estimate.index, key=estimate.index.__getitem__)]
+    say()
+    for verb, pages in (("raises", evidence.pages_for), ("lowers", evidence.pages_against)):
+        if pages and estimate.pages > 1:
+            say(f"The page that most {verb} {leaning}: {pages[0].name}")
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _names(pushes: Sequence["Push"]) -> str:
+    return ", ".join(push.name for push in pushes[:_WORDS_SHOWN])

@@ -1,0 +1,43 @@
+"""What `mlflow.pyfunc.load_model` and `mlflow models serve` load. It needs no database."""
+
+from pathlib import Path
+from typing import Any
+
+from pandas import DataFrame
+
+from pipeline.audience.model import AudienceModel
+from pipeline.errors import InputError
+from pipeline.predictor import NamedModel
+from pipeline.stages.posted import estimate_posted
+from pipeline.text.records import RawPage
+from sitecensus.predictions import Predictions
+
+
+class PagesToAudiences:
+    def __init__(self, model: AudienceModel) -> None:
+        self.model = model
+
+    def predict(self, model_input: DataFrame, params: dict[str, Any] | None = None) -> DataFrame:
+        """From one row a page (`site`, and `html` or `text`) to one row a site."""
+        pages = DataFrame(model_input).fillna("")
+        if "site" not in pages or not {"html", "text"} & set(pages):
+            raise InputError(
+                "the model's input", "it needs the columns `site`, and `html` or `text`"
+            )
+        by_site: dict[str, list[RawPage]] = {}
+        for row in pages.astype(str).to_dict("records"):
+            url, html = row.get("url") or row["site"], row.get("html")
+            page = (
+                RawPage(url, html)
+                if html
+                else RawPage(url, row.get("text", ""), row.get("title", ""))
+            )
+            by_site.setdefault(row["site"], []).append(page)
+        estimates = [estimate_posted(self.model, *site) for site in by_site.items()]
+        found = Predictions(NamedModel("", self.model), estimates)
+        return DataFrame(found.rows(), columns=found.columns()).drop(columns="model")
+
+
+def _load_pyfunc(path: str) -> PagesToAudiences:
+    """MLflow calls this by name."""
+    return PagesToAudiences(AudienceModel.from_bytes(Path(path).read_bytes()))

@@ -1,0 +1,1 @@
+"""A generated web with known audiences, for the demo, tests and benchmarks."""
