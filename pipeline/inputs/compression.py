@@ -37,13 +37,13 @@ def _decompressed(file: io.BufferedReader) -> io.BufferedReader:
     magic = file.peek(10)
     stream: object
     if magic.startswith(b"\x1f\x8b"):
-        stream = gzip.open(file)
+        stream = gzip.GzipFile(fileobj=file)
     elif magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
-        stream = bz2.open(file)
+        stream = bz2.BZ2File(file)
     elif magic.startswith(b"\xfd7zXZ"):
-        stream = lzma.open(file)
+        stream = lzma.LZMAFile(file)  # noqa: SIM115
     elif magic.startswith(b"\x28\xb5\x2f\xfd"):
-        stream = zstd.open(file)
+        stream = zstd.ZstdFile(file)
     else:
         return file
     return io.BufferedReader(cast("io.RawIOBase", stream), 1 << 16)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -24,8 +25,8 @@ MAX_CELL_LENGTH = 1 << 24
 _SEPARATORS = "\0\t;|, "
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ \t]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"(?m)^```\w*")
-# A whole line, or what follows a lone entry. `#,Domain` is a header and `#N/A` is a cell.
-_COMMENT = re.compile(r'(?m)^[ \t]*(?:#(?![,;|\t]|N/A)|([^\s,;|"]+)[ \t]+#)[^\r\n]*')
+# A whole line, or what follows a lone entry. `#,Domain` is a header and `#REF!` is a cell.
+_COMMENT = re.compile(r'(?m)^[ \t]*(?:#(?![,;|\t]|N/A|[A-Z/0]+[!?])|([^\s,;|"]+)[ \t]+#)[^\r\n]*')
 _NOT_A_TABLE = re.compile(r"\.|readme|licen[cs]e", re.IGNORECASE)
 
 
@@ -106,7 +107,9 @@ def _members(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]
 def _text_grids(name: str, data: bytes, comments: bool) -> list[Grid]:
     text = decode_html(data)
     if "\0" in text:
-        raise InputError(name, "not a text file or a workbook: save it as UTF-8 CSV or as xlsx")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        cause = "a NUL byte, so this is not text: save the table as UTF-8 CSV or as xlsx"
+        raise InputError(name, cause, f"line {line}")
     # Lines are blanked, never removed, so that row numbers stay true.
     separators = _SEPARATORS
     if declared := _SEPARATOR_LINE.match(text):
@@ -121,15 +124,20 @@ def _text_grids(name: str, data: bytes, comments: bool) -> list[Grid]:
 
 def _split(utf8: bytes, separator: str) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_CELL_LENGTH)
-    lines = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
-    # Most TSV writers quote nothing, so there a quote that is never closed is plain text.
-    is_unquoted = separator == "\t" and re.search(
-        rb'(?:^|[\t\r\n])"(?:[^"]++|"")*+(?:\Z|"[^\t\r\n])', utf8 if b'"' in utf8 else b""
-    )
-    quoting = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
-    return csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
+
+    def rows(quote: str | None) -> Iterator[list[str]]:
+        lines = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
+        return csv.reader(
+            lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+        )
+
+    # Many TSV writers quote nothing, so there quotes that do not pair up are plain text.
+    if separator == "\t" and b"\t" in utf8 and b'"' in utf8:
+        try:
+            deque(rows('"'), maxlen=0)
+        except csv.Error:
+            return rows(None)
+    return rows('"')
 
 
 def _sheet_grids(name: str, data: bytes) -> list[Grid]:

@@ -17,7 +17,7 @@ KNOWN_ATTRIBUTES = (
 )  # fmt: skip
 
 _ATTRIBUTES = dict.fromkeys(("sex", "user gender"), "gender") | dict.fromkeys(
-    ("ages", "aged", "age group", "age band", "age range", "age bracket", "user age bracket"), "age"
+    ("ages", "aged", "user age bracket"), "age"
 )
 _GENDERS = (
     dict.fromkeys(("female", "females", "f", "w", "woman", "women"), "female")
@@ -56,14 +56,15 @@ Segment: TypeAlias = tuple[Group, ...]
 def tidy(text: str) -> str:
     """Lower case, with one kind of dash and single spaces."""
     text = unicodedata.normalize("NFKC", text).lower().replace("_", " ")
-    text = " ".join(re.sub(r"[‐-―−]", "-", text).split())
+    text = " ".join(re.sub(r"[‐-―−]", "-", text).split()).removesuffix(".")
     return re.sub(r" ?- ?", "-", text)
 
 
 def attribute_name(typed: str) -> str:
     """`Sex` is `gender` and `Age group` is `age`; other names are only tidied."""
     name = tidy(typed.replace(":", " "))
-    return _ATTRIBUTES.get(name, name)
+    stem = re.sub(r" ?(?:group|band|range|bracket|level)$", "", name)
+    return stem if stem in KNOWN_ATTRIBUTES else _ATTRIBUTES.get(name, name)
 
 
 def group_name(attribute: str, typed: str) -> str:
@@ -77,7 +78,7 @@ def group_name(attribute: str, typed: str) -> str:
 
 
 def parse_segment(typed: str) -> Segment:
-    """What a name such as `income:high`, `Age 18–24` or `F 25-34` means; () if nothing."""
+    """What a name such as `income:high`, `Age 18 to 24` or `F 25-34` means; () if nothing."""
     name = tidy(typed)
     if joint := _gender_and_age(name):
         return joint
@@ -85,7 +86,7 @@ def parse_segment(typed: str) -> Segment:
     if not colon:
         attribute = next((p for p in _PREFIXES if re.match(rf"{p}[ .=/-]", name)), "")
         group = name[len(attribute) + 1 :]
-    if not attribute or not group.strip() or name in _PREFIXES:
+    if not attribute or not group.strip() or attribute_name(name) in KNOWN_ATTRIBUTES:
         return ()
     attribute = attribute_name(attribute)
     return (Group(attribute, group_name(attribute, group)),)

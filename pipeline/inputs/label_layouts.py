@@ -11,6 +11,7 @@ from pipeline.errors import InputError
 from pipeline.inputs.groups import (
     KNOWN_ATTRIBUTES,
     TOTAL,
+    UNKNOWN,
     Group,
     Segment,
     attribute_name,
@@ -70,7 +71,9 @@ def find_layout(table: Table, sites_at: int) -> LabelLayout:
         is_cross = len(set(sites)) < len(sites)
         down = {at: name for at, name in dimensions.items() if is_cross and name not in across}
         return LabelLayout(wide, down, None, None, visitors)
-    value = table.header.index("%") if "%" in table.header else table.find(*_SHARE_COLUMNS, "count")
+    value = table.find(*_SHARE_COLUMNS)
+    if value is None:
+        value = next((at for at in named if _SHARE_WORDS.search(named[at])), table.find("count"))
     if value is None:
         value, visitors = visitors, None
     attribute = table.find("attribute", "dimension")
@@ -117,7 +120,7 @@ def _is_count(name: str, alone: bool) -> bool | None:
 
 
 def _header_segments(table: Table) -> Iterator[tuple[int, Segment]]:
-    over = ""
+    over, previous = "", ""
     reserved = {table.find(*_VISITOR_COLUMNS), table.find("fold")}
     for at, typed in enumerate(table.header):
         over = table.above[at] or over  # a merged cell covers the columns to its right
@@ -129,6 +132,9 @@ def _header_segments(table: Table) -> Iterator[tuple[int, Segment]]:
         segment = parse_segment(name)
         if name and ":" not in name and any(table.above[1:]):
             segment = _under(over, name, segment)
+        if not segment and previous and name in (UNKNOWN, "other"):
+            segment = (Group(previous, name),)
+        previous = segment[0].attribute if len(segment) == 1 else ""
         if segment:
             yield at, segment
 

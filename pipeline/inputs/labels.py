@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from math import isnan
 
@@ -20,7 +21,7 @@ from pipeline.inputs.shares import (
     to_distributions,
 )
 from pipeline.inputs.site_lists import named_site, read_site_table, site_column
-from pipeline.inputs.table import Table, TableSource, is_total
+from pipeline.inputs.table import Table, TableSource
 from pipeline.labels import NO_FOLD, Labels
 
 MAX_GROUPS = 500
@@ -45,7 +46,7 @@ def read_labels(source: TableSource) -> Labels:
     """Read a label file. One faulty row refuses the whole of it."""
     table = read_site_table(source)
     sites_at = site_column(table)
-    table = _without_trimmings(table, sites_at)
+    table = table.without_trimmings(sites_at, cache(named_site))
     layout = find_layout(table, sites_at)
     sites = _read_sites(table, sites_at)
     folds = read_whole_numbers(table, table.find("fold"), NO_FOLD)
@@ -56,9 +57,10 @@ def read_labels(source: TableSource) -> Labels:
         visitors = _per_site(sites, np.where(counts > 0, counts, np.nan), "the visitor count")
 
     shares: dict[Group, Floats] = {}
-    counted = np.full(len(sites.names), np.nan)
+    counted, beside_shares = np.full(len(sites.names), np.nan), False
     for figures in _by_attributes(read_figures(table, layout)):
-        margins, people = _margins(sites, figures, visitors)
+        margins, people = _margins(sites, figures, visitors, beside_shares)
+        beside_shares = beside_shares or bool(np.isnan(people).all())
         counted = np.fmax(counted, people)
         for margin in margins:
             _merge(shares, margin, sites, figures)
@@ -73,22 +75,7 @@ def read_labels(source: TableSource) -> Labels:
         np.where(np.isnan(visitors), counted, visitors),
         np.nan_to_num(folds_by_site, nan=NO_FOLD).astype(np.int64),
     )
-    return labels.take(~np.isnan(labels.shares).all(axis=1))
-
-
-def _without_trimmings(table: Table, sites_at: int) -> Table:
-    """Drop totals, and the rows that hold neither a site nor a figure: units and footnotes."""
-
-    def is_trimming(row: int, site: str) -> bool:
-        if "." in site and " " not in site:
-            return False
-        others = [column[row] for at, column in enumerate(table.columns) if at != sites_at]
-        has_figures = any(cell.lstrip("-+.,")[:1].isdecimal() for cell in others)
-        is_sum = is_total(site or table.columns[0][row])
-        return not named_site(site) and (is_sum or not has_figures)
-
-    sites = table.columns[sites_at]
-    return table.take([row for row, site in enumerate(sites) if not is_trimming(row, site)])
+    return labels.take(np.flatnonzero(~np.isnan(labels.shares).all(axis=1)))
 
 
 def _read_sites(table: Table, sites_at: int) -> _Sites:
@@ -125,12 +112,14 @@ def _by_attributes(figures: Iterable[Figure]) -> list[list[Figure]]:
 
 
 def _margins(
-    sites: _Sites, figures: list[Figure], visitors: Floats
+    sites: _Sites, figures: list[Figure], visitors: Floats, beside_shares: bool
 ) -> tuple[list[dict[Group, Floats]], Floats]:
     """The shares of each attribute in one family of figures, and the people counted."""
     segments = list(dict.fromkeys(figure.segment for figure in figures))
     try:
-        shares, counted = to_distributions(_gather(sites, figures, segments, visitors))
+        shares, counted = to_distributions(
+            _gather(sites, figures, segments, visitors, beside_shares)
+        )
     except NotSharesError as fault:
         raise _refusal(sites, figures, fault) from None
     if len(segments) == 1:
@@ -145,7 +134,11 @@ def _margins(
 
 
 def _gather(
-    sites: _Sites, figures: list[Figure], segments: list[Segment], visitors: Floats
+    sites: _Sites,
+    figures: list[Figure],
+    segments: list[Segment],
+    visitors: Floats,
+    beside_shares: bool,
 ) -> Figures:
     if len(segments) > MAX_GROUPS:
         cause = f"{segments[0][0].attribute!r} has {len(segments):,} groups; {MAX_GROUPS} at most"
@@ -174,7 +167,9 @@ def _gather(
     is_percent[at_site[[figure.has_percent_sign for figure in figures]]] = True
     units = {figure.is_count for figure in figures} - {None}
     is_count = False if is_percent.any() else units.pop() if len(units) == 1 else None
-    return Figures(values, has_cell & np.isnan(values), is_percent, is_count, visitors)
+    return Figures(
+        values, has_cell & np.isnan(values), is_percent, is_count, visitors, beside_shares
+    )
 
 
 def _refusal(sites: _Sites, figures: list[Figure], fault: NotSharesError) -> InputError:

@@ -12,10 +12,9 @@ from pipeline.text.decoding import decode_html
 from pipeline.text.records import RawPage
 
 MAX_PAGE_BYTES = 16 << 20
-HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _HTML_NAME = re.compile(r"\.[xs]?html?$", re.IGNORECASE)
-_HTML_START = re.compile(
+HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body|title)\b",
     re.IGNORECASE | re.DOTALL,
 )
@@ -44,7 +43,7 @@ def html_files(folder: Path) -> Iterator[RawPage]:
             if not path.is_file() or path.suffix == ".orig":  # wget's copy before it rewrote links
                 continue
             with path.open("rb") as file:
-                if _HTML_NAME.search(path.name) or _HTML_START.match(file.peek()):
+                if _HTML_NAME.search(path.name) or HTML_START.match(file.peek()):
                     name = os.fsencode(path.relative_to(folder).as_posix())
                     body = decode_html(file.read(MAX_PAGE_BYTES))
                     yield RawPage(name.decode(errors="backslashreplace"), body)

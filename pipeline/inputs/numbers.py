@@ -13,6 +13,7 @@ from pipeline.inputs.table import Table
 
 MISSING = frozenset({"", "-", "–", "—", "--", ".", "*", "na", "n/a", "#n/a", "nan", "null", "none"})
 
+_MAX_DIGITS = 20
 _NUMBER = (
     r"\+?(?:(?:[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}}|\d+)(?:{1}\d*)?|{1}\d+)(?:e[+-]?\d+)?"
 )
@@ -32,6 +33,8 @@ def read_numbers(table: Table, columns: Sequence[int], *, whole: bool) -> NDArra
     `1,234` and `1.234` follow the decimal mark of the other cells. Where none shows one, they
     are thousands in columns of `whole` things.
     """
+    if all(_is_digits_only(table.columns[at]) for at in columns):
+        return np.array([table.columns[at] for at in columns], dtype=float).T
     distinct = dict.fromkeys(chain.from_iterable(table.columns[at] for at in columns))
     values: dict[str, float] = {}
     doubtful: dict[str, dict[str, float]] = {}
@@ -42,7 +45,7 @@ def read_numbers(table: Table, columns: Sequence[int], *, whole: bool) -> NDArra
         return table.error(table.columns[at].index(cell), f"{cell[:60]!r} {cause}", at)
 
     for cell in distinct:
-        if cell.isdecimal() and len(cell) < 20:
+        if cell.isdecimal() and len(cell) < _MAX_DIGITS:
             values[cell] = float(cell)
             continue
         text = unicodedata.normalize("NFKC", cell).lower().removesuffix("%").strip()
@@ -62,7 +65,7 @@ def read_numbers(table: Table, columns: Sequence[int], *, whole: bool) -> NDArra
     for cell, readings in doubtful.items():
         if len(marks_seen) == 1:
             values[cell] = readings[min(marks_seen)]
-        elif whole and table.separator is not None:
+        elif whole:
             values[cell] = max(readings.values())
         elif table.separator in (None, ","):
             values[cell] = readings["."]
@@ -81,9 +84,14 @@ def read_whole_numbers(table: Table, column: int | None, missing: int) -> NDArra
     if column is None:
         return np.full(len(table), missing)
     numbers = read_numbers(table, [column], whole=True)[:, 0]
-    for row in np.flatnonzero((numbers % 1 > 0) | (numbers > 2**53)):
+    for row in np.flatnonzero((numbers % 1 > 0) | (numbers > 2**53)).tolist():
         raise table.error(row, f"{table.columns[column][row]!r} is not a whole number", column)
     return np.nan_to_num(numbers, nan=missing).astype(np.int64)
+
+
+def _is_digits_only(cells: list[str]) -> bool:
+    """Ranks and counts by the million, which need no look at each distinct cell."""
+    return all(map(str.isdecimal, cells)) and max(map(len, cells), default=0) < _MAX_DIGITS
 
 
 def _readings(text: str) -> dict[str, float]:

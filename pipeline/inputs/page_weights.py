@@ -5,7 +5,8 @@ from math import isnan
 from pipeline.addresses import as_url, page_key
 from pipeline.errors import InputError
 from pipeline.inputs.numbers import read_numbers
-from pipeline.inputs.table import TableSource, is_total, read_table
+from pipeline.inputs.site_lists import named_site
+from pipeline.inputs.table import TableSource, read_table
 
 _URL_COLUMNS = (
     "url", "page", "address", "page url", "target url", "target page", "top pages", "page location",
@@ -26,20 +27,15 @@ def read_page_weights(source: TableSource) -> dict[str, float]:
     table = read_table(source, _URL_COLUMNS, comments=True)
     urls_at = table.require(*_URL_COLUMNS)
     weights_at = table.require("weight", *_COUNT_COLUMNS)
-    cells = table.columns[urls_at]
-    table = table.take(
-        [
-            row
-            for row, cell in enumerate(cells)
-            if "/" in cell or not (cell in _NO_PAGE or is_total(cell))
-        ]
-    )
+    table = table.without_trimmings(urls_at, lambda cell: "/" in cell or named_site(cell))
     is_count = weights_at == table.find(*_COUNT_COLUMNS)
     numbers = read_numbers(table, [weights_at], whole=is_count)[:, 0].tolist()
     hosts = table.cells(*_HOST_COLUMNS)
     weights: dict[str, float] = {}
     spellings: dict[int, str] = {}
     for row, (page, host) in enumerate(zip(table.columns[urls_at], hosts, strict=True)):
+        if page in _NO_PAGE:
+            continue
         if page.startswith("/") and not page.startswith("//"):
             if not host:
                 cause = f"{page[:60]!r} has no host: add a 'hostname' column or use full addresses"

@@ -1,5 +1,6 @@
 """A browsing panel: its people, their visits, and the site labels that follow from them."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -34,6 +35,8 @@ _SITE_COLUMNS = ("site", "domain", "host", "hostname", "website")
 _URL_COLUMNS = ("url", "address", "page url", "page")
 _COUNT_COLUMNS = ("visits", "count", "visit count", "page views", "views", "n")
 _AGE_BANDS = {65: "65+", 50: "50-64", 35: "35-49", 25: "25-34", 18: "18-24", 0: "under 18"}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +102,8 @@ def read_visits(source: TableSource) -> list[Visit]:
     ]
     if not visits:
         raise InputError(table.source, "no row holds a visit to a domain or a web address")
+    if skipped := len(table) - counts.count(0) - len(visits):
+        log.warning("%s: left out %d of %d rows: no web address", table.source, skipped, len(table))
     return visits
 
 
@@ -139,8 +144,7 @@ def panel_labels(
 def _read_person_table(source: TableSource) -> tuple[Table, int]:
     table = read_table(source, PERSON_COLUMNS)
     at = table.require(*PERSON_COLUMNS)
-    if table and is_total(table.columns[at][-1] or table.columns[0][-1]):
-        table = table.take(range(len(table) - 1))
+    table = table.without_trimmings(at, lambda cell: cell and not is_total(cell))
     if not table:
         raise InputError(table.source, "the table has no rows")
     if "" in table.columns[at]:
@@ -160,8 +164,10 @@ def _attribute_values(table: Table, reserved: set[int | None]) -> dict[str, list
         groups = {cell: group_name(name, cell) for cell in given}
         groups = {cell: group for cell, group in groups.items() if group != UNKNOWN}
         distinct = len(set(groups.values()))
-        is_few = 1 < distinct <= MAX_GROUPS_IN_A_COLUMN and distinct < sum(map(bool, cells))
-        if name in KNOWN_ATTRIBUTES or is_few:
+        is_few = distinct <= MAX_GROUPS_IN_A_COLUMN or name == "age"
+        if name in KNOWN_ATTRIBUTES and not is_few:
+            log.warning("%s: left out %r: put its values in bands", table.source, typed)
+        elif name in KNOWN_ATTRIBUTES or (is_few and 1 < distinct < sum(map(bool, cells))):
             if name in attributes:
                 raise InputError(table.source, f"two columns give the {name}")
             attributes[name] = [groups.get(cell, "") for cell in cells]

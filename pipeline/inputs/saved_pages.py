@@ -3,27 +3,19 @@
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from urllib.parse import urljoin
 
 from pipeline.addresses import as_url, host_of
 from pipeline.errors import InputError
 from pipeline.inputs.compression import open_bytes
-from pipeline.inputs.mirrors import HTML_TYPES, MAX_PAGE_BYTES, html_files, read_mirror
-from pipeline.text.decoding import decode_html
+from pipeline.inputs.mirrors import MAX_PAGE_BYTES, html_files, read_mirror
+from pipeline.inputs.warc import Redirect as Redirect
+from pipeline.inputs.warc import read_warc
 from pipeline.text.records import RawPage
 
 MAX_LINE_BYTES = 4 * MAX_PAGE_BYTES
-_REDIRECTS = (301, 302, 303, 307, 308)
 _ARCHIVE_SUFFIXES = {".warc", ".jsonl", ".ndjson"}
-
-
-@dataclass(frozen=True, slots=True)
-class Redirect:
-    url: str
-    target: str
 
 
 def read_pages(path: str | PathLike[str]) -> Iterator[RawPage | Redirect]:
@@ -48,34 +40,18 @@ def read_html_folder(folder: str | PathLike[str]) -> list[RawPage]:
 
 
 def _read_folder(folder: Path) -> Iterator[RawPage | Redirect]:
-    archives = [p for p in sorted(folder.iterdir()) if _ARCHIVE_SUFFIXES & set(p.suffixes)]
-    for archive in archives:
-        yield from _read_file(archive)
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and _ARCHIVE_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
+            yield from _read_file(path)
     yield from read_mirror(folder)
 
 
 def _read_file(path: Path) -> Iterator[RawPage | Redirect]:
     with open_bytes(path) as stream:
         if stream.peek(5).startswith(b"WARC/"):
-            yield from _read_warc(path, stream)
+            yield from read_warc(path, stream)
         else:
             yield from _read_json_lines(path, stream)
-
-
-def _read_warc(path: Path, stream: io.BufferedReader) -> Iterator[RawPage | Redirect]:
-    from fastwarc.warc import ArchiveIterator
-
-    for number, record in enumerate(ArchiveIterator(stream, parse_http=False), 1):
-        url = (record.headers.get("WARC-Target-URI") or "").strip("<>")
-        if record.headers.get("WARC-Type") != "response" or not record.is_http:
-            continue
-        record.parse_http(auto_decode="all")
-        headers = record.http_headers
-        if headers.status_code in _REDIRECTS and (target := headers.get("Location")):
-            yield Redirect(url, urljoin(url, target))
-        elif headers.status_code == 200 and record.http_content_type in HTML_TYPES:
-            body = record.reader.read(MAX_PAGE_BYTES)
-            yield RawPage(url, decode_html(body, headers.get("Content-Type")))
 
 
 def _read_json_lines(path: Path, stream: io.BufferedReader) -> Iterator[RawPage]:

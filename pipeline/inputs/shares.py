@@ -11,6 +11,8 @@ Mask = NDArray[np.bool_]
 
 # Whole numbers that mostly sum to about 100 are faulty percentages sooner than counts.
 _ABOUT_100 = (85, 115)
+# Sites differ in size. Sums this alike are indices, or percentages with some groups left out.
+_ALIKE_SITES, _ALIKE_RATIO = 5, 1.5
 
 
 class NotSharesError(ValueError):
@@ -35,6 +37,8 @@ class Figures:
     """None where no name or sign says."""
     visitors: Floats
     """(sites,). NaN where unknown."""
+    beside_shares: bool
+    """Another attribute of the same table came as shares."""
 
 
 class Distributions(NamedTuple):
@@ -52,7 +56,7 @@ def rounding_tolerance(groups: int) -> float:
 def to_distributions(figures: Figures) -> Distributions:
     """Scale the figures and fill in the second of two shares. Raises NotSharesError."""
     values = figures.values
-    given = ~np.isnan(values).all(axis=1)
+    given = np.count_nonzero(~np.isnan(values), axis=1) > 0
     is_count = _are_counts(figures, given) if figures.is_count is None else figures.is_count
     if values.shape[1] == 1:
         values = np.column_stack([values, np.full(len(values), np.nan)])
@@ -87,18 +91,24 @@ def rescaled(values: Floats) -> Floats:
 
 def _are_counts(figures: Figures, given: Mask) -> bool:
     """Judged over all sites, so that one faulty row of percentages is not taken for counts."""
-    values, visitors = figures.values[given], figures.visitors[given]
-    totals = np.nansum(values, axis=1)
-    if not len(totals) or (totals % 1 > 0).any() or (values % 1 > 0).any() or totals.max() <= 1:
+    if (figures.values % 1 > 0).any() or np.nanmax(figures.values) <= 1:
         return False
-    if values.shape[1] > 1:
-        like_shares = (totals == 1) | ((totals >= _ABOUT_100[0]) & (totals <= _ABOUT_100[1]))
-        return bool((totals == visitors).all() or like_shares.mean() < 0.5)
-    if np.median(totals) > 100:
+    has_sum = np.count_nonzero(~np.isnan(figures.values), axis=1) > 1
+    telling = has_sum if has_sum.any() else given
+    totals, visitors = np.nansum(figures.values[telling], axis=1), figures.visitors[telling]
+    if not has_sum.any():
+        if np.median(totals) > 100:
+            return True
+        if (totals <= visitors).all() and totals.sum() > 0.05 * visitors.sum():
+            _refuse(given, "these may be percentages or counts: add '%' or 'count' to the name")
+        return False
+    if (totals == visitors).all():
         return True
-    if (totals <= visitors).all() and totals.sum() > 0.05 * visitors.sum():
-        _refuse(given, "these may be percentages or counts: add '%' or 'count' to the column name")
-    return False
+    about_100 = (totals >= _ABOUT_100[0]) & (totals <= _ABOUT_100[1])
+    are_alike = len(totals) >= _ALIKE_SITES and totals.max() < _ALIKE_RATIO * totals.min()
+    far_below_visitors = totals < visitors / 2
+    like_shares = np.mean(about_100 | (totals == 1) | far_below_visitors) >= 0.5
+    return not (like_shares or are_alike or figures.beside_shares)
 
 
 def _scales(figures: Figures, given: Mask, is_half: Mask) -> Floats:

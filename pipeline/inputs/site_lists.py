@@ -47,6 +47,10 @@ def read_site_list(source: TableSource, top: int | None = None) -> SiteList:
     table = read_site_table(source)
     if not table:
         raise InputError(table.source, "the list has no rows")
+    if len(table) == 1 and not any(table.header):
+        cells = [column[0] for column in table.columns]
+        if all(map(named_site, cells)):  # one line of sites
+            return SiteList.of(cells[:top])
     at = site_column(table)
     names = _column_names(table, at)
     if top is not None and top < len(table):

@@ -22,7 +22,7 @@ RowTest: TypeAlias = Callable[[Sequence[str]], bool]
 
 HEADER_SEARCH_ROWS = 100
 MAX_COLUMNS = 2_000
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "average"})
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "average"})
 
 
 def plain_name(name: str) -> str:
@@ -32,7 +32,7 @@ def plain_name(name: str) -> str:
 
 def is_total(cell: str) -> bool:
     """Whether a row with this key sums up the others."""
-    return plain_name(cell) in _TOTALS
+    return cell.lower().removesuffix(":") in _TOTALS
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,21 @@ class Table:
         columns = [[column[row] for row in rows] for column in self.columns]
         numbers = [self.row_numbers[row] for row in rows]
         return Table(self.source, self.header, columns, numbers, self.above, self.separator)
+
+    def without_trimmings(self, key: int, is_key: Callable[[str], object]) -> "Table":
+        """Drop the rows without a proper key that are totals, units or footnotes."""
+
+        def is_trimming(row: int, cell: str) -> bool:
+            others = [column[row] for at, column in enumerate(self.columns) if at != key]
+            if is_total(cell or others[0]):
+                return True
+            # Below the first row, which may hold units, an empty key beside other text is a fault.
+            is_keyless = row > 0 and not cell and any(column[row] for column in self.columns[1:])
+            return not is_keyless and not any(c.lstrip("-+.,")[:1].isdecimal() for c in others)
+
+        cells = enumerate(self.columns[key])
+        kept = [row for row, cell in cells if is_key(cell) or not is_trimming(row, cell)]
+        return self if len(kept) == len(self) else self.take(kept)
 
     def error(self, row: int, cause: str, column: int | None = None) -> InputError:
         """An error that points at the row, or the cell, at this position."""

@@ -1,0 +1,87 @@
+"""The HTML pages and redirects in a WARC file."""
+
+import io
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urljoin
+
+from fastwarc.warc import ArchiveIterator, HeaderMap, WarcRecord, WarcRecordType
+
+from pipeline.addresses import host_of
+from pipeline.errors import InputError
+from pipeline.inputs.mirrors import HTML_START, MAX_PAGE_BYTES
+from pipeline.text.decoding import decode_html
+from pipeline.text.records import RawPage
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+[ \t]*[;\r\n]")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    url: str
+    target: str
+
+
+def read_warc(path: Path, stream: io.BufferedReader) -> Iterator[RawPage | Redirect]:
+    """A damaged file is an error. A server's faulty answer is logged and passed over."""
+    number = 1
+    try:
+        for record in ArchiveIterator(stream, parse_http=False):
+            length = record.content_length
+            is_response = record.record_type == WarcRecordType.response and record.is_http
+            message = record.reader.read(MAX_PAGE_BYTES) if is_response else b""
+            if len(message) + record.consume() < length or "Content-Length" not in record.headers:
+                raise EOFError("it ends inside this record")
+            if is_response:
+                url = (record.headers.get("WARC-Target-URI") or "").strip("<>")  # wget adds these
+                try:
+                    if page := _page(url, message):
+                        yield page
+                except (OSError, ValueError) as error:
+                    log.warning("%s, record %d: skipped: %s", path, number, error)
+            number += 1
+    except (OSError, EOFError) as error:
+        cause = f"the file is damaged or cut short ({error})"
+        raise InputError(path, cause, f"record {number}") from None
+
+
+def _page(url: str, message: bytes) -> RawPage | Redirect | None:
+    host_of(url)
+    response = _response(message)
+    response.parse_http("none", quirks_mode=True)
+    headers = response.http_headers
+    if headers.status_code in _REDIRECTS and (location := headers.get("Location")):
+        target = urljoin(url, location)
+        with suppress(ValueError):  # a redirect to an app or to mail leads to no page
+            host_of(target)
+            return Redirect(url, target)
+    content_type = headers.get("Content-Type") or ""
+    if headers.status_code != 200 or not content_type.lower().startswith(_HTML_TYPES):
+        return None
+    return RawPage(url, decode_html(_body(message, response.reader.read(), headers), content_type))
+
+
+def _body(message: bytes, stored: bytes, headers: HeaderMap) -> bytes:
+    """Archivers often store a body decoded, or only unchunked, under its original headers."""
+    is_encoded = "Content-Encoding" in headers or "Transfer-Encoding" in headers
+    if not is_encoded or HTML_START.match(stored):
+        return stored
+    response = _response(message)
+    response.parse_http("all" if _CHUNK_SIZE.match(stored) else "content", quirks_mode=True)
+    return response.reader.read(MAX_PAGE_BYTES)
+
+
+def _response(message: bytes) -> WarcRecord:
+    record = WarcRecord()
+    record.init_headers(WarcRecordType.response)
+    record.is_http = True
+    record.set_bytes_content(message)
+    return record
