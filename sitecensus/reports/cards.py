@@ -1,0 +1,96 @@
+"""One site's estimate, laid out for the card that the report and the service both show."""
+
+from dataclasses import dataclass
+
+from pipeline.audience.estimates import Estimate, Evidence
+from pipeline.labels import attribute_columns
+from pipeline.predictor import NamedModel
+from pipeline.status import Status
+
+REASONS = {
+    Status.NOT_CRAWLED: "None of its pages are stored.",
+    Status.INVALID_SITE: "This is not a domain name or a web address.",
+    Status.DNS_FAILURE: "Its name does not resolve to an address.",
+    Status.CONNECTION_FAILED: "Its server refused or dropped the connection.",
+    Status.TLS_ERROR: "A secure connection to it could not be made.",
+    Status.TIMEOUT: "Its server did not answer in time.",
+    Status.PRIVATE_ADDRESS: "It is on a private network, which the crawler does not enter.",
+    Status.ROBOTS: "Its robots.txt asks crawlers to stay out.",
+    Status.ROBOTS_UNREACHABLE: "Its robots.txt could not be read, so nothing was fetched.",
+    Status.RATE_LIMITED: "Its server asked the crawler to come back later.",
+    Status.SERVER_ERROR: "Its server answered with an error.",
+    Status.NOT_FOUND: "There is no page at this address.",
+    Status.FORBIDDEN: "Its server denied the crawler access.",
+    Status.REDIRECT_LOOP: "Its redirects never reach a page.",
+    Status.NOT_HTML: "The address does not hold a web page.",
+    Status.TOO_LARGE: "Its page is larger than the crawler accepts.",
+    Status.BOT_WALL: "It shows a check against robots in place of its pages.",
+    Status.PARKED: "The domain is parked or for sale.",
+    Status.CONSENT_WALL: "It shows only a consent form.",
+    Status.NEEDS_JAVASCRIPT: "Its text appears only after JavaScript has run.",
+    Status.TOO_LITTLE_TEXT: "Its pages hold too little text.",
+    Status.UNFAMILIAR_TEXT: "Its text is unlike any the model learned from, as in another language.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    name: str
+    share: float
+    average: float
+    index: float
+    interval: tuple[float, float] | None
+    evidence: Evidence | None
+
+    @property
+    def is_above_average(self) -> bool:
+        """Only where the whole interval is."""
+        return self.interval is not None and self.interval[0] > self.average
+
+    @property
+    def is_below_average(self) -> bool:
+        return self.interval is not None and self.interval[1] < self.average
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    attribute: str
+    bars: list[Bar]
+
+    @property
+    def leaning(self) -> Bar:
+        """The group that gains most on the average site."""
+        return max(self.bars, key=lambda bar: bar.share - bar.average)
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    estimate: Estimate
+    version: str
+    charts: list[Chart]
+    """Empty where there is no answer."""
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self.estimate.status]
+
+
+def card_of(estimate: Estimate, named: NamedModel) -> Card:
+    groups, averages = named.model.groups, named.model.training_mean.tolist()
+    charts = [
+        Chart(attribute, [_bar(estimate, groups[at], averages[at]) for at in columns])
+        for attribute, columns in attribute_columns(groups).items()
+        if estimate.shares
+    ]
+    return Card(estimate, named.version, charts)
+
+
+def _bar(estimate: Estimate, group: str, average: float) -> Bar:
+    return Bar(
+        name=group.partition(":")[2],
+        share=estimate.shares[group],
+        average=average,
+        index=estimate.index[group],
+        interval=(estimate.low[group], estimate.high[group]) if estimate.low else None,
+        evidence=estimate.evidence.get(group),
+    )
