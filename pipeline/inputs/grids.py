@@ -25,8 +25,12 @@ MAX_CELL_LENGTH = 1 << 24
 _SEPARATORS = "\0\t;|, "
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ \t]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"(?m)^```\w*")
-# A whole line, or what follows a lone entry. `#,Domain` is a header and `#REF!` is a cell.
-_COMMENT = re.compile(r'(?m)^[ \t]*(?:#(?![,;|\t]|N/A|[A-Z/0]+[!?])|([^\s,;|"]+)[ \t]+#)[^\r\n]*')
+_COMMENT = re.compile(
+    r"""(?mx) ^[ \t]* (?:
+        \# (?! [,;|\t] | \d+[\s,;|] | N/A | [A-Z/0]+[!?] )  # not `#,Site`, `#1` or `#REF!`
+        | ( [^\s,;|".]+ \. [^\s,;|"]+ ) (?: [ ]+\# | \t+\#[ ] )  # after a lone address
+    ) .*"""
+)
 _NOT_A_TABLE = re.compile(r"\.|readme|licen[cs]e", re.IGNORECASE)
 
 

@@ -83,7 +83,7 @@ def _json_page(line: bytes) -> RawPage:
     host_of(url)
     if html:
         return RawPage(url, html)
-    if not fields.keys() & {"html", "title", "text"}:
+    if not fields.keys() & {"html", "text"}:
         raise ValueError("needs 'html', or 'title' and 'text'")
     return RawPage(url, text, title)
 

@@ -92,7 +92,7 @@ def test_json_lines(saved):
         ("[1]", "each line must be one JSON object"),
         ('{"html": "x"}', "'url' is missing"),
         ('{"url": "file:///a", "html": "x"}', ".* is not an http"),
-        ('{"url": "a.test", "body": "x"}', "needs 'html'"),
+        ('{"url": "a.test", "title": "x", "body": "x"}', "needs 'html'"),
         ('{"url": "a.test", "text": ["x"]}', "'text' must be text"),
     ],
 )

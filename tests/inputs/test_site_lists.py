@@ -19,6 +19,7 @@ from pipeline.inputs.site_lists import SiteList, read_site_list
         "a.com,website\nb.com,shop\n",
         "Source: vendor.com\nExported by,vendor.com\n\nrank,domain,note\n1,a.com,\n2,b.com,x\n",
         "a.com, b.com\n",
+        "name,url\nChannel #4,a.com\n#1 Shop,b.com\n",
     ],
 )
 def test_layouts_need_no_options(saved, text):
