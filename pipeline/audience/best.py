@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pipeline.audience.familiarity import Familiarity
-from pipeline.audience.features import ProfileFeatures
+from pipeline.audience.features import ProfileFeatures, stack
 from pipeline.audience.folds import content_groups, inner_folds
 from pipeline.audience.mixing import fit_mixing
 from pipeline.audience.model import AudienceModel, Site, hashed_names
@@ -15,7 +14,7 @@ from pipeline.audience.ridge import PENALTIES, Ridge
 from pipeline.audience.shares import Floats
 from pipeline.audience.training_set import usable
 from pipeline.labels import Labels, attribute_columns
-from pipeline.text.profiles import SiteProfile, profile_of
+from pipeline.text.profiles import profile_of
 
 # With this many visitors, a label's sampling noise is about as large as what text cannot explain.
 HALF_TRUST_VISITORS = 20
@@ -25,7 +24,9 @@ def fit_best(sites: Sequence[Site], labels: Labels) -> AudienceModel:
     """`sites[i]` belongs to row i of `labels`. Pass profiles to hold many sites in memory."""
     profiles, labels = usable([profile_of(site) for site in sites], labels)
     features, content = ProfileFeatures.fit(profiles), content_groups(profiles)
-    ridge = Ridge(_matrix(features, profiles), inner_folds(labels.sites, content) == 0)
+    vectors = (features.vector(profile.hashes, profile.strengths) for profile in profiles)
+    X = stack(vectors, sum(len(profile.hashes) for profile in profiles), features.width)
+    ridge = Ridge(X, inner_folds(labels.sites, content) == 0)
     shares, trust = _merge_copies(labels, content)
 
     # Columns run by penalty, then by group. Attributes known on the same sites share a solve.
@@ -57,20 +58,6 @@ def fit_best(sites: Sequence[Site], labels: Labels) -> AudienceModel:
         intercept=intercept @ mixing + offset,
         familiarity=Familiarity.fit(profiles),
     )
-
-
-def _matrix(features: ProfileFeatures, profiles: Sequence[SiteProfile]) -> sparse.csr_array:
-    """Filled in place, because at 50,000 sites a second copy would cost gigabytes."""
-    room = sum(len(profile.hashes) for profile in profiles)
-    values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
-    starts = np.zeros(len(profiles) + 1, np.int32)
-    for row, profile in enumerate(profiles):
-        vector = features.vector(profile.hashes, profile.strengths)
-        starts[row + 1] = starts[row] + len(vector.rows)
-        entries = slice(starts[row], starts[row + 1])
-        values[entries], columns[entries] = vector.values, vector.rows
-    filled = values[: starts[-1]], columns[: starts[-1]], starts
-    return sparse.csr_array(filled, shape=(len(profiles), features.width))
 
 
 def _merge_copies(labels: Labels, content: NDArray[np.int32]) -> tuple[Floats, Floats]:

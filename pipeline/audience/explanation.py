@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pipeline.audience.estimates import Evidence, Push
 from pipeline.audience.shares import Floats
 from pipeline.text.profiles import word_weights
-from pipeline.text.site_terms import KIND_BITS, TERM, SiteTerms
+from pipeline.text.site_terms import STOP_BIT, SiteTerms
 from pipeline.text.vectors import NO_TERM, inverse
 
 WORDS_SHOWN = 10
@@ -20,9 +20,9 @@ def explain_site(
 ) -> list[Evidence]:
     """Evidence for each group, from the (features, groups) pushes of the features of `terms`.
 
-    Stop words and marks are left out: every site has them, so their push alone says little.
+    Stop words are left out: every site has them, so their push alone says little.
     """
-    shown = (terms != NO_TERM) & (site.hashes[terms] & KIND_BITS == TERM)
+    shown = (terms != NO_TERM) & (site.hashes[terms] & STOP_BIT == 0)
     terms, size = terms[shown], len(site.hashes)
     by_word = np.stack([np.bincount(terms, column, size) for column in pushes[shown].T])
     by_page = _shared_out(by_word, site, page_weights)

@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.text.profiles import SiteProfile, profile_of
-from pipeline.text.site_terms import KIND_BITS, MARK, SiteTerms
-from pipeline.text.vocabulary import add_up, match
+from pipeline.text.site_terms import SiteTerms
+from pipeline.text.vocabulary import TermIndex, add_up
 
 _SAMPLE_SITES = 1000
 _COMMON_SITE_SHARE = 0.01
-_FLOOR_OF_MEDIAN = 0.45
+_FLOOR_OF_MEDIAN = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
     """Text is unfamiliar when far less of it is in common words than on a usual training site."""
 
-    common: NDArray[np.int64]
-    """Sorted hashes of the words that several training sites use."""
+    common: TermIndex
+    """The words that several training sites use."""
     floor_share: float
 
     @classmethod
@@ -29,16 +29,16 @@ class Familiarity:
         hashes, found = add_up((site.hashes, np.ones(len(site.hashes))) for site in sample)
         enough = max(2, _COMMON_SITE_SHARE * len(sample))
         # A training site must not vouch for its own words.
-        without_one = hashes[found >= enough + 1]
+        without_one = TermIndex(hashes[found >= enough + 1])
         usual = np.median([_share_in(without_one, site.hashes, site.strengths) for site in sample])
-        return cls(hashes[found >= enough], float(_FLOOR_OF_MEDIAN * usual))
+        return cls(TermIndex(hashes[found >= enough]), float(_FLOOR_OF_MEDIAN * usual))
 
     def accepts(self, hashes: NDArray[np.int64], strengths: NDArray[np.float16]) -> bool:
         return _share_in(self.common, hashes, strengths) >= self.floor_share
 
 
 def _share_in(
-    common: NDArray[np.int64], hashes: NDArray[np.int64], strengths: NDArray[np.float16]
+    common: TermIndex, hashes: NDArray[np.int64], strengths: NDArray[np.float16]
 ) -> float:
-    usage = np.square(strengths, dtype=np.float32) * (hashes & KIND_BITS != MARK)
-    return float(usage[match(hashes, common)[0]].sum() / usage.sum())
+    usage = np.square(strengths, dtype=np.float32)
+    return float(usage[common.locate(hashes)[0]].sum() / usage.sum())

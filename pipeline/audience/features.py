@@ -1,11 +1,13 @@
 """How each method turns a site into one vector. Training and prediction both come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pipeline.audience.inlinks import Weighting, page_weights
 from pipeline.audience.shares import Floats
@@ -61,9 +63,22 @@ class ProfileFeatures:
 
     def vector(self, hashes: NDArray[np.int64], strengths: NDArray[np.float16]) -> SiteVector:
         known, rows = self.vocabulary.locate(hashes)
-        return SiteVector(
-            rows, _unit(strengths[known] * self.vocabulary.idf[rows] ** IDF_POWER), known
-        )
+        return SiteVector(rows, _unit(strengths.take(known) * self._scales.take(rows)), known)
+
+    @cached_property
+    def _scales(self) -> NDArray[np.float32]:
+        return self.vocabulary.idf**IDF_POWER
+
+
+def stack(vectors: Iterable[SiteVector], room: int, width: int) -> sparse.csr_array:
+    """One row a vector, filled into `room` entries: at 50,000 sites a copy would cost gigabytes."""
+    values, columns, starts = np.empty(room, np.float32), np.empty(room, np.int32), [0]
+    for vector in vectors:
+        starts.append(starts[-1] + len(vector.rows))
+        values[starts[-2] : starts[-1]] = vector.values
+        columns[starts[-2] : starts[-1]] = vector.rows
+    entries = values[: starts[-1]], columns[: starts[-1]], np.array(starts, np.int32)
+    return sparse.csr_array(entries, shape=(len(starts) - 1, width))
 
 
 def _unit(values: NDArray[np.float32]) -> NDArray[np.float32]:

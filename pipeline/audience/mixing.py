@@ -41,7 +41,7 @@ def fit_mixing(
         gradient = np.concatenate([by_gain, _CROSS_DEVIATION * slopes.ravel()]) + parameters
         return parameters @ parameters / 2 - worth @ (shares * logs).sum(axis=1), gradient
 
-    # Leaving a site out moves the mean away from it, which a negative gain would mistake for signal.
+    # Leaving a site out moves the mean away from it, which a negative gain would take for signal.
     bounds = [(0, None)] * len(own) + [(None, None)] * ((width + 1) * groups)
     found = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B")
     mixed = matrix(found.x)

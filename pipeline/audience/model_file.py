@@ -13,7 +13,7 @@ from pipeline.audience.inlinks import Scheme, Weighting
 from pipeline.labels import attribute_columns
 from pipeline.text.site_terms import TERMS_VERSION
 from pipeline.text.vectors import FeatureSet, PageVectors
-from pipeline.text.vocabulary import Vocabulary
+from pipeline.text.vocabulary import TermIndex, Vocabulary
 
 if TYPE_CHECKING:
     from pipeline.audience.model import AudienceModel
@@ -35,7 +35,7 @@ def write(model: "AudienceModel") -> bytes:
         "trained_on": model.trained_on,
         "weights": model.weights,
         "intercept": model.intercept,
-        "common": model.familiarity.common,
+        "common": model.familiarity.common.hashes,
     }
     if model.spread is not None:
         arrays["spread"] = model.spread
@@ -64,7 +64,7 @@ def read(model_type: "type[AudienceModel]", data: bytes) -> "AudienceModel":
             features=features,
             weights=_numbers(arrays, "weights", (features.width, size), dtype=np.float32),
             intercept=_numbers(arrays, "intercept", (size,)),
-            familiarity=Familiarity(_hashes(arrays, "common"), _share(header, "familiar_share")),
+            familiarity=read_familiarity(header, arrays),
             spread=_numbers(arrays, "spread", (2, size), 0) if "spread" in arrays else None,
         )
 
@@ -77,6 +77,12 @@ def page_vector_arrays(vectors: PageVectors) -> Arrays:
 def read_page_vectors(header: Header, arrays: Arrays) -> PageVectors:
     features = _one_of(header, "features", FeatureSet)
     return PageVectors(features, _vocabulary(arrays, "text"), _vocabulary(arrays, "headings"))
+
+
+def read_familiarity(header: Header, arrays: Arrays) -> Familiarity:
+    if not 0 <= (floor_share := header["familiar_share"]) <= 1:
+        raise ValueError("familiar_share is not between 0 and 1")
+    return Familiarity(TermIndex(_hashes(arrays, "common")), floor_share)
 
 
 def _features(header: Header, arrays: Arrays) -> PaperFeatures | ProfileFeatures:
@@ -129,12 +135,6 @@ def _numbers(
     if not ((array >= at_least) & (array <= _MAX_MAGNITUDE)).all():
         raise ValueError(f"{name} holds numbers out of range")
     return array
-
-
-def _share(header: Header, name: str) -> float:
-    if not 0 <= header[name] <= 1:
-        raise ValueError(f"{name} is not between 0 and 1")
-    return float(header[name])
 
 
 def _one_of(header: Header, name: str, choices: object) -> Any:

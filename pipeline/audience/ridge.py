@@ -63,7 +63,7 @@ class Ridge:
         return RidgeFit(*self._primal(np.hstack(duals), share), np.hstack(held_out))
 
     def _by_krylov(self, targets: Floats, trust: Floats) -> tuple[NDArray[np.float32], Floats]:
-        """Solve within a block Krylov space, which one series of passes builds for all penalties."""
+        """Solve within a block Krylov space, which is the same for all penalties."""
         if not trust.any():
             return self._primal(np.zeros((len(trust), len(PENALTIES) * targets.shape[1])), trust)
         share, root = trust / trust.sum(), np.sqrt(trust)[:, None]
@@ -97,7 +97,7 @@ class Ridge:
 
 
 def _new_directions(block: Floats, basis: Floats) -> Floats:
-    """An orthonormal basis for what `block` adds. Shares sum to one, so some columns add nothing."""
+    """An orthonormal basis for what `block` adds. Shares sum to one, so some add nothing."""
     floor = 1e-4 * np.linalg.norm(block) + 1e-9
     for _ in range(2):
         block = block - basis @ (basis.T @ block)

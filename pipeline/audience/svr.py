@@ -6,25 +6,31 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.svm import LinearSVR
 
 from pipeline.audience.archive import pack, unpacked
 from pipeline.audience.familiarity import Familiarity
-from pipeline.audience.features import Level, PaperFeatures
+from pipeline.audience.features import Level, PaperFeatures, stack
 from pipeline.audience.folds import content_groups, inner_folds
 from pipeline.audience.inlinks import Weighting
-from pipeline.audience.model_file import page_vector_arrays, read_page_vectors
+from pipeline.audience.model_file import page_vector_arrays, read_familiarity, read_page_vectors
 from pipeline.audience.shares import Floats
-from pipeline.audience.training_set import labelled, usable
+from pipeline.audience.training_set import labelled, pick, usable
 from pipeline.labels import Labels, attribute_columns
 from pipeline.text.site_terms import SiteTerms
 from pipeline.text.vectors import FeatureSet, PageVectors
 
-# About 220,000 pages and 1.5 GB a fit. More pages are dealt into parts whose models are averaged.
-MAX_FIT_ENTRIES = 40_000_000
-_TOLERANCE = 0.01
+# About 130,000 pages and 0.8 GB a fit. More pages are dealt into parts whose models are averaged.
+MAX_FIT_ENTRIES = 24_000_000
+# Below this, starting worker processes costs more than they save.
+_PARALLEL_ENTRIES = 2_000_000
+_MAX_WORKERS = 3
+_SITES_AT_ONCE = 500
+# liblinear's own default. scikit-learn's 1e-4 takes six times the passes for the same error.
+_TOLERANCE = 0.1
 _ALL = -1
 
 # liblinear shuffles with one random generator a process, so fits in two threads would not repeat.
@@ -60,20 +66,20 @@ class PageSVRs:
 
     def predict_pages(self, site: SiteTerms) -> Floats:
         """(pages, groups), before W and clipping."""
-        scores: Floats = self.vectors.of_pages(site) @ self.weights + self.intercept
+        scores: Floats = self.vectors.of_pages([site]) @ self.weights + self.intercept
         return scores
 
     def to_bytes(self) -> bytes:
         header = {"features": self.vectors.features, "level": self.level}
         arrays = {"weights": self.weights, "intercept": self.intercept}
-        arrays |= {"inner": self.inner_predictions, "common": self.familiarity.common}
+        arrays |= {"inner": self.inner_predictions, "common": self.familiarity.common.hashes}
         floor = {"familiar_share": self.familiarity.floor_share}
         return pack("set of SVRs", header | floor, arrays | page_vector_arrays(self.vectors))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "PageSVRs":
         with unpacked("set of SVRs", data) as (header, arrays):
-            familiarity = Familiarity(arrays["common"], header["familiar_share"])
+            familiarity = read_familiarity(header, arrays)
             fitted = arrays["weights"], arrays["intercept"], arrays["inner"]
             return cls(read_page_vectors(header, arrays), header["level"], familiarity, *fitted)
 
@@ -95,32 +101,22 @@ def fit_svrs(
     vectors = PageVectors.fit(sites, options.features)
     folds = inner_folds(labels.sites, content_groups(sites))
     fits = list(_plan(labels, folds, options.coupled))
-    entries = sum(len(site.text.columns) for site in sites) if options.level == "page" else 1
-    parts = -(-entries // MAX_FIT_ENTRIES)
-
-    # Each fit's weights, with the intercept as a last row.
-    solved = [np.zeros((vectors.width + 1, len(fit.columns)), np.float32) for fit in fits]
-    for part in range(parts):
-        X, owners = _instances(sites, vectors, options.level, slice(part, None, parts))
-        for fit, total in zip(fits, solved, strict=True):
-            rows = np.flatnonzero(fit.sites[owners]) if fit.sites[owners].any() else None
-            mean = labels.shares[fit.sites][:, fit.columns].mean(axis=0)
-            total[-1] += mean / parts
-            if rows is not None:
-                targets = labels.shares[owners[rows]][:, fit.columns] - mean
-                total += _solve(X[rows], targets, options, parts) / parts
-
+    solved = _solve_all(sites, labels, vectors, fits, options)
     weights = np.zeros((vectors.width + 1, len(labels.groups)), np.float32)
-    for fit, total in zip(fits, solved, strict=True):
-        weights[:, fit.columns] += total / sum(other.columns == fit.columns for other in fits)
-    inner = []
-    for site, fold in zip(sites, folds, strict=True):
-        X = _rows_of(site, vectors, options.level)
-        inner.append(np.full((X.shape[0], len(labels.groups)), np.nan))
-        for fit, total in zip(fits, solved, strict=True):
-            if fit.left_out == fold:
-                inner[-1][:, fit.columns] = X @ total[:-1] + total[-1]
-    fitted = weights[:-1], weights[-1].astype(float), np.concatenate(inner)
+    for fit, own in zip(fits, solved, strict=True):
+        weights[:, fit.columns] += own / sum(other.columns == fit.columns for other in fits)
+
+    owners = _owners(sites, options.level)
+    inner = np.full((len(owners), len(labels.groups)), np.nan)
+    for fold in {fit.left_out for fit in fits} - {_ALL}:
+        members = np.flatnonzero(folds == fold)
+        for batch in np.array_split(members, -(-len(members) // _SITES_AT_ONCE)):
+            X = _instances(pick(sites, batch), vectors, options.level)
+            rows = np.flatnonzero(np.isin(owners, batch))
+            for fit, own in zip(fits, solved, strict=True):
+                if fit.left_out == fold:
+                    inner[np.ix_(rows, fit.columns)] = X @ own[:-1] + own[-1]
+    fitted = weights[:-1], weights[-1].astype(float), inner
     return PageSVRs(vectors, options.level, Familiarity.fit(sites), *fitted)
 
 
@@ -134,36 +130,68 @@ def _plan(labels: Labels, folds: NDArray[np.intp], coupled: bool) -> Iterator[_F
             yield _Fit(columns, _ALL, known)
 
 
-def _rows_of(site: SiteTerms, vectors: PageVectors, level: Level) -> sparse.csr_array:
-    if level == "page":
-        return vectors.of_pages(site)
-    rows, values, _ = PaperFeatures(vectors, level, Weighting()).vector(site)
-    entries = (values, rows.astype(np.int32), np.array([0, len(rows)], np.int32))
-    return sparse.csr_array(entries, shape=(1, vectors.width))
-
-
-def _instances(
-    sites: Sequence[SiteTerms], vectors: PageVectors, level: Level, part: slice
-) -> tuple[sparse.csr_array, NDArray[np.intp]]:
-    """A part of the training instances, taken across all sites, and the site of each."""
-    blocks, dealt = [], 0
-    for site in sites:
-        rows = _rows_of(site, vectors, level)
-        blocks.append(rows[(part.start - dealt) % part.step :: part.step])
-        dealt += rows.shape[0]
-    owners = np.repeat(np.arange(len(sites)), [block.shape[0] for block in blocks])
-    return sparse.vstack(blocks, format="csr"), owners
-
-
-def _solve(X: sparse.csr_array, targets: Floats, options: SVROptions, parts: int) -> Floats:
-    """(features + 1, groups) for centred targets. One SVR serves both groups of a pair."""
-    X, is_pair = X.astype(float), targets.shape[1] == 2
+def _solve_all(
+    sites: Sequence[SiteTerms],
+    labels: Labels,
+    vectors: PageVectors,
+    fits: list[_Fit],
+    options: SVROptions,
+) -> list[NDArray[np.float32]]:
+    """Each fit's weights, with the intercept as a last row."""
+    entries = sum(len(site.text.columns) for site in sites)
+    parts = -(-entries // MAX_FIT_ENTRIES) if options.level == "page" else 1
+    workers = min(cpu_count(), _MAX_WORKERS) if entries > _PARALLEL_ENTRIES else 1
+    # liblinear penalises its intercept, so the targets are centred.
+    means = [labels.shares[fit.sites][:, fit.columns].mean(axis=0) for fit in fits]
+    solved = [np.zeros((vectors.width + 1, len(fit.columns)), np.float32) for fit in fits]
     # A part has fewer pages to outweigh the penalty, so each counts for more.
-    cost = options.cost * parts
-    svr = LinearSVR(C=cost, epsilon=options.epsilon, tol=_TOLERANCE, random_state=options.seed)
-    solved = []
-    for target in targets.T[: 1 if is_pair else None]:
-        with _liblinear:
-            svr.fit(X, target)
-        solved.append(np.append(svr.coef_, svr.intercept_))
-    return np.column_stack([solved[0], -solved[0]] if is_pair else solved)
+    svr = LinearSVR(
+        C=options.cost * parts, epsilon=options.epsilon, tol=_TOLERANCE, random_state=options.seed
+    )
+    for part in range(parts):
+        dealt = _deal(sites, part, parts) if parts > 1 else sites
+        X, owners = _instances(dealt, vectors, options.level), _owners(dealt, options.level)
+        results = Parallel(workers, return_as="generator")(
+            delayed(_solve)(svr, X, fit.sites[owners], labels.shares[:, fit.columns][owners] - mean)
+            for fit, mean in zip(fits, means, strict=True)
+        )
+        for result, total in zip(results, solved, strict=True):
+            total += result / parts
+    for total, mean in zip(solved, means, strict=True):
+        total[-1] += mean
+    return solved
+
+
+def _deal(sites: Sequence[SiteTerms], part: int, parts: int) -> list[SiteTerms]:
+    """One hand of pages, dealt round all sites, so that every part sees every large site."""
+    return [
+        site.select(range((part + row) % parts, len(site), parts)) for row, site in enumerate(sites)
+    ]
+
+
+def _owners(sites: Sequence[SiteTerms], level: Level) -> NDArray[np.intp]:
+    """The site of each training instance."""
+    return np.arange(len(sites)).repeat([len(site) for site in sites] if level == "page" else 1)
+
+
+def _instances(sites: Sequence[SiteTerms], vectors: PageVectors, level: Level) -> sparse.csr_array:
+    if level == "page":
+        return vectors.of_pages(sites)
+    features = PaperFeatures(vectors, level, Weighting())
+    room = sum(2 * len(site.hashes) + site.structure.shape[1] for site in sites)
+    return stack(map(features.vector, sites), room, vectors.width)
+
+
+def _solve(svr: LinearSVR, X: sparse.csr_array, rows: NDArray[np.bool_], targets: Floats) -> Floats:
+    """(features + 1, groups) from these rows. One SVR serves both groups of a pair."""
+    solved, is_pair = np.zeros((X.shape[1] + 1, targets.shape[1])), targets.shape[1] == 2
+    if rows.any():
+        X = X[rows]
+        X.data = X.data.astype(float)
+        for column in range(1 if is_pair else targets.shape[1]):
+            with _liblinear:
+                svr.fit(X, targets[rows, column])
+            solved[:, column] = np.append(svr.coef_, svr.intercept_)
+    if is_pair:
+        solved[:, 1] = -solved[:, 0]
+    return solved

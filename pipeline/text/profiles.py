@@ -21,7 +21,7 @@ class SiteProfile:
     hashes: NDArray[np.int64]
     """Sorted."""
     strengths: NDArray[np.float16]
-    """The square root of each term's, stop word's and mark's mean frequency on the site's pages."""
+    """The square root of each term's and stop word's mean frequency on the site's pages."""
     page_prints: NDArray[np.int64]
     """(pages,). Equal for pages with the same terms."""
     word_count: int
@@ -43,7 +43,7 @@ def strongest_terms(site: SiteTerms) -> tuple[NDArray[np.intp], NDArray[np.float
     scales = word_weights(site, page_shares(site))
     pooled = sum(
         np.bincount(part.columns, scales.repeat(part.lengths) * part.counts, len(site.hashes))
-        for part in (site.text, site.style)
+        for part in (site.text, site.stop_words)
     )
     terms = np.flatnonzero(pooled > 0)
     if len(terms) > MAX_PROFILE_TERMS:

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-TERMS_VERSION = 1
+TERMS_VERSION = 2
 """Raised whenever the same pages would give other counts, hashes or bytes."""
 
-# What a hash stands for is told by its lowest two bits.
-TERM, STOP_WORD, MARK = range(3)
-KIND_BITS = 3
+STOP_BIT = 1
+"""Set in the hash of a stop word, clear in the hash of a term."""
 
 Positions = Sequence[int] | NDArray[np.intp]
 
@@ -65,8 +64,8 @@ class SiteTerms:
     """The paper's T: terms of the title, the description and the main text."""
     headings: Counts
     """The paper's H: terms of the title and the headings."""
-    style: Counts
-    """What T leaves out: stop words, punctuation and letter case."""
+    stop_words: Counts
+    """The words that T leaves out."""
     word_counts: NDArray[np.int64]
     """(pages,). Running words behind T, stop words included."""
     structure: NDArray[np.float32]
@@ -93,7 +92,7 @@ class SiteTerms:
             urls=tuple(self.urls[page] for page in pages),
             text=self.text.take(pages),
             headings=self.headings.take(pages),
-            style=self.style.take(pages),
+            stop_words=self.stop_words.take(pages),
             word_counts=self.word_counts[pages],
             structure=self.structure[pages],
             inlinks=self.inlinks[pages],
@@ -102,7 +101,7 @@ class SiteTerms:
     def to_bytes(self) -> bytes:
         """A JSON header and raw arrays, each padded so that it can be read in place."""
         arrays = [self.hashes, self.word_counts, self.structure.ravel()]
-        arrays += [*self.text, *self.headings, *self.style]
+        arrays += [*self.text, *self.headings, *self.stop_words]
         layout = [(array.dtype.str, len(array)) for array in arrays]
         header = json.dumps([self.site, self.urls, layout]).encode()
         padded = [part + bytes(-len(part) % 8) for part in [header, *(a.tobytes() for a in arrays)]]
@@ -125,7 +124,7 @@ class SiteTerms:
             spellings=data[end + -end % 8 :],
             text=Counts(*arrays[3:6]),
             headings=Counts(*arrays[6:9]),
-            style=Counts(*arrays[9:12]),
+            stop_words=Counts(*arrays[9:12]),
             word_counts=arrays[1],
             structure=arrays[2].reshape(-1, 7),
             inlinks=np.zeros(len(urls)),

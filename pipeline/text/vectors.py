@@ -31,10 +31,13 @@ class SiteVector(NamedTuple):
 class _Block(NamedTuple):
     """One of T, H and S for a site's pages, over the site's own columns."""
 
-    pages: sparse.csr_array
+    layout: Counts
+    values: NDArray[np.float32]
+    """One for each entry of the layout; zero for an unknown term."""
+    width: int
     known: NDArray[np.intp]
+    """The site's columns that the feature space has, and in `rows` their places there."""
     rows: NDArray[np.intp]
-    terms: NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,48 +64,56 @@ class PageVectors:
         sizes = {"T": len(self.text), "H": len(self.headings), "S": _STRUCTURE}
         return sum(sizes[part] for part in self.features)
 
-    def of_pages(self, site: SiteTerms) -> sparse.csr_array:
-        """(pages, width)."""
-        parts = []
-        for pages, known, rows, _ in self._blocks(site):
-            columns = np.zeros(pages.shape[1], np.int32)
-            columns[known] = rows
-            entries = (pages.data, columns[pages.indices], pages.indptr)
-            parts.append(sparse.csr_array(entries, shape=(len(site), self.width)))
-            parts[-1].eliminate_zeros()
-        return sum(parts[1:], parts[0])
+    def of_pages(self, sites: Sequence[SiteTerms]) -> sparse.csr_array:
+        """(pages of all the sites, width)."""
+        first, *rest = (self._stacked(sites, part) for part in self.features)
+        return sum(rest, first)
 
     def of_site(self, site: SiteTerms, page_weights: NDArray[np.float64]) -> SiteVector:
         """The weighted sum of the site's page vectors."""
-        blocks, weights = self._blocks(site), page_weights.astype(np.float32)
-        return SiteVector(
-            np.concatenate([block.rows for block in blocks]),
-            np.concatenate([(block.pages.T @ weights)[block.known] for block in blocks]),
-            np.concatenate([block.terms for block in blocks]),
-        )
+        parts = []
+        for part in self.features:
+            layout, values, width, known, rows = self._block(site, part)
+            sums = np.bincount(layout.columns, values * page_weights.repeat(layout.lengths), width)
+            terms = np.full_like(known, NO_TERM) if part == "S" else known
+            parts.append((rows, sums[known].astype(np.float32), terms))
+        return SiteVector(*map(np.concatenate, zip(*parts, strict=True)))
 
     def of_text(self, site: SiteTerms) -> sparse.csr_array:
         """T alone, over the site's own vocabulary: (pages, len(site.hashes))."""
-        return _tf_idf(site, site.text, self.text, 0).pages
+        block = self._block(site, "T")
+        return block.layout.matrix(block.values, block.width)
 
-    def _blocks(self, site: SiteTerms) -> list[_Block]:
-        blocks = []
-        if "T" in self.features:
-            blocks.append(_tf_idf(site, site.text, self.text, 0))
-        if "H" in self.features:
-            first_row = len(self.text) if blocks else 0
-            blocks.append(_tf_idf(site, site.headings, self.headings, first_row))
-        if "S" in self.features:
-            pages = site.structure * inverse(np.linalg.norm(site.structure, axis=1, keepdims=True))
-            columns, terms = np.arange(_STRUCTURE), np.full(_STRUCTURE, NO_TERM)
-            rows = self.width - _STRUCTURE + columns
-            blocks.append(_Block(sparse.csr_array(pages), columns, rows, terms))
-        return blocks
+    def _stacked(self, sites: Sequence[SiteTerms], part: str) -> sparse.csr_array:
+        values, columns, lengths = [], [], [np.zeros(1, np.int64)]
+        for site in sites:
+            block = self._block(site, part)
+            places = np.zeros(block.width, np.int32)
+            places[block.known] = block.rows
+            values.append(block.values)
+            columns.append(places.take(block.layout.columns))
+            lengths.append(block.layout.lengths)
+        starts = np.concatenate(lengths).cumsum(dtype=np.int32)
+        entries = np.concatenate(values), np.concatenate(columns), starts
+        pages = sparse.csr_array(entries, shape=(len(starts) - 1, self.width))
+        pages.eliminate_zeros()
+        return pages
+
+    def _block(self, site: SiteTerms, part: str) -> _Block:
+        if part == "T":
+            return _tf_idf(site, site.text, self.text, 0)
+        if part == "H":
+            first_row = len(self.text) if "T" in self.features else 0
+            return _tf_idf(site, site.headings, self.headings, first_row)
+        columns = np.tile(np.arange(_STRUCTURE, dtype=np.uint8), len(site))
+        layout = Counts(np.arange(len(site) + 1) * _STRUCTURE, columns, np.ones_like(columns))
+        values, known = _unit_pages(layout, site.structure.ravel()), np.arange(_STRUCTURE)
+        return _Block(layout, values, _STRUCTURE, known, self.width - _STRUCTURE + known)
 
 
 def inverse(values: NDArray[Any]) -> NDArray[Any]:
     """1 / values, and 0 for 0, so that an empty vector stays empty when it is scaled."""
-    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+    return np.divide(1, values, out=np.zeros(values.shape, values.dtype), where=values != 0)
 
 
 def _tf_idf(site: SiteTerms, counts: Counts, vocabulary: Vocabulary, first_row: int) -> _Block:
@@ -110,5 +121,8 @@ def _tf_idf(site: SiteTerms, counts: Counts, vocabulary: Vocabulary, first_row: 
     idf = np.zeros(len(site.hashes), np.float32)
     idf[known] = vocabulary.idf[rows]
     values = np.multiply(idf.take(counts.columns), counts.counts, dtype=np.float32)
-    values *= inverse(np.sqrt(counts.page_sums(values * values))).repeat(counts.lengths)
-    return _Block(counts.matrix(values, len(idf)), known, first_row + rows, known)
+    return _Block(counts, _unit_pages(counts, values), len(idf), known, first_row + rows)
+
+
+def _unit_pages(layout: Counts, values: NDArray[np.float32]) -> NDArray[np.float32]:
+    return values * inverse(np.sqrt(layout.page_sums(values * values))).repeat(layout.lengths)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,36 @@ Tally = tuple[NDArray[np.int64], NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class TermIndex:
+    """Sorted term hashes, searched by their leading bits: several times faster than bisection."""
+
     hashes: NDArray[np.int64]
-    """Sorted."""
-    idf: NDArray[np.float32]
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    def locate(self, hashes: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The positions of the known hashes among `hashes`, and in the index."""
+        if not len(self):
+            return np.arange(0), np.arange(0)
+        shift, firsts = self._buckets
+        rows = firsts.take((hashes >> shift) + len(firsts) // 2).astype(np.intp)
+        behind = (self.hashes.take(rows, mode="clip") < hashes).nonzero()[0]
+        rows[behind] = self.hashes.searchsorted(hashes[behind])
+        known = (self.hashes.take(rows, mode="clip") == hashes).nonzero()[0]
+        return known, rows[known]
+
+    @cached_property
+    def _buckets(self) -> tuple[int, NDArray[np.int32]]:
+        """A shift that leaves a hash's bucket, and the first row at or after each bucket."""
+        bits = (4 * len(self)).bit_length()
+        sizes = np.bincount((self.hashes >> 64 - bits) + (1 << bits - 1), minlength=1 << bits)
+        return 64 - bits, (sizes.cumsum() - sizes).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary(TermIndex):
+    idf: NDArray[np.float32]
 
     @classmethod
     def fit(cls, frequencies: Iterable[Tally], documents: int, at_least: int = 1) -> "Vocabulary":
@@ -33,21 +57,6 @@ class Vocabulary:
         kept = found >= at_least
         idf = 1 + np.log((1 + documents) / (1 + found[kept]))
         return cls(hashes[kept], idf.astype(np.float32))
-
-    def locate(self, hashes: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The positions of the known hashes among `hashes`, and in the vocabulary."""
-        return match(hashes, self.hashes)
-
-
-def match(
-    hashes: NDArray[np.int64], known: NDArray[np.int64]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where the hashes that two sorted arrays share stand in each."""
-    if not len(known):
-        return np.arange(0), np.arange(0)
-    rows = known.searchsorted(hashes)
-    places = np.flatnonzero(known.take(rows, mode="clip") == hashes)
-    return places, rows[places]
 
 
 def add_up(tallies: Iterable[Tally]) -> Tally:
@@ -63,5 +72,7 @@ def add_up(tallies: Iterable[Tally]) -> Tally:
 
 
 def _merged(batch: list[Tally]) -> Tally:
-    hashes, places = np.unique(np.concatenate([h for h, _ in batch]), return_inverse=True)
-    return hashes, np.bincount(places, np.concatenate([counts for _, counts in batch]))
+    hashes, counts = (np.concatenate(arrays) for arrays in zip(*batch, strict=True))
+    # Asked for counts, `unique` sorts, which is far quicker here than its hash table.
+    distinct, _ = np.unique(hashes, return_counts=True)
+    return distinct, np.bincount(TermIndex(distinct).locate(hashes)[1], counts)

@@ -1,4 +1,4 @@
-"""A run of characters between spaces, cut into words and marks, in any script."""
+"""Text cut into words, in any script."""
 
 import unicodedata
 from collections.abc import Callable
@@ -7,67 +7,59 @@ from itertools import pairwise
 
 import regex
 
-from pipeline.text.site_terms import MARK, STOP_WORD, TERM
-
 # Longer runs of letters are identifiers or encoded data.
 MAX_WORD_LENGTH = 40
 
 # These scripts put no spaces between words, so overlapping pairs of letters stand in for words.
 _UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _PIECES = regex.compile(
-    r"([a-zA-Z]+'(?i:t|m|re|ll|ve|d|s)\b)"
+    r"([a-z]+'(?:t|m|re|ll|ve|d|s)\b)"
     rf"|((?:{_UNSPACED}\p{{M}}*)+)"
-    rf"|([\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}]--{_UNSPACED}]*)"
-    r"|(\d+)"
-    r"|([:;]-?[()DP]|\.{2,3}|[!?]{2}|[\p{P}\p{S}])",
+    rf"|([\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}]--{_UNSPACED}]*)",
     regex.VERSION1,
 )
 _LETTERS = regex.compile(r"\p{L}\p{M}*")
 # Soft hyphens and joiners sit inside words without ending them.
-_PLAIN = str.maketrans("’\ufffd", "' ", "\u00ad\u200c\u200d\u2060")
+_PLAIN = str.maketrans("’", "'", "\u00ad\u200c\u200d\u2060")
+_ASCII_FOLD = bytes(
+    byte if byte > 127 or chr(byte) == "'" else byte | 32 if chr(byte).isalpha() else 32
+    for byte in range(256)
+)
+# Every suffix that Porter's rules strip ends in one of these letters.
+_SUFFIX_ENDS = frozenset("cdegilmnrsty")
 
-Token = tuple[int, str]
-"""A kind (TERM, STOP_WORD or MARK) and its text."""
+
+def chunks_of(text: str) -> list[bytes]:
+    """The runs between ASCII spaces, digits and punctuation. Most are one word already."""
+    return text.encode(errors="replace").translate(_ASCII_FOLD).split()
 
 
-def tokens_of(chunk: str) -> list[Token]:
-    """The lower-cased words of a chunk, with marks for its punctuation, digits and capitals."""
-    if not chunk.isascii():
-        chunk = unicodedata.normalize("NFKC", chunk.translate(_PLAIN))
-    elif chunk.isalpha():
-        return _word(chunk)
-    tokens: list[Token] = []
-    for contraction, unspaced, word, number, mark in _PIECES.findall(chunk):
-        if word:
-            tokens += _word(word)
-        elif mark or number:
-            tokens.append((MARK, mark or "(numbers)"))
-        elif unspaced:
-            pairs = [a + b for a, b in pairwise(_LETTERS.findall(unspaced))]
-            tokens += [(TERM, pair) for pair in pairs or [unspaced]]
-        elif contraction[-1] in "sS" and contraction[:-2].lower() not in _stop_words():
-            tokens += _word(contraction[:-2])
+def words_of(chunk: bytes) -> list[str]:
+    """A chunk's words, in lower case and without a possessive ending."""
+    if chunk.isalpha():
+        return [chunk.decode()] if len(chunk) <= MAX_WORD_LENGTH else []
+    text = unicodedata.normalize("NFKC", chunk.decode().translate(_PLAIN)).lower()
+    words: list[str] = []
+    for contraction, unspaced, word in _PIECES.findall(text):
+        if unspaced:
+            words += [a + b for a, b in pairwise(_LETTERS.findall(unspaced))] or [unspaced]
+        elif contraction.endswith("'s") and not is_stop_word(contraction[:-2]):
+            words.append(contraction[:-2])
         else:
-            tokens.append((STOP_WORD, contraction.lower()))
-    return tokens
+            words.append(word or contraction)
+    return [word for word in words if len(word) <= MAX_WORD_LENGTH]
 
 
-@lru_cache(maxsize=1 << 19)
+def is_stop_word(word: str) -> bool:
+    """English function words and contractions, and single letters of a spaced script."""
+    if len(word) == 1:
+        return not regex.match(_UNSPACED, word, regex.VERSION1)
+    return word in _stop_words() or "'" in word
+
+
+@lru_cache(maxsize=1 << 18)
 def stem(word: str) -> str:
-    """Porter's stem. His rules strip English endings only, so other words are left alone."""
-    return _porter()(word) if word[-1].isascii() else word
-
-
-def _word(word: str) -> list[Token]:
-    if len(word) > MAX_WORD_LENGTH:
-        return []
-    lower = word.lower()
-    tokens = [(STOP_WORD if len(word) == 1 or lower in _stop_words() else TERM, lower)]
-    if word != lower:
-        tokens.append((MARK, "(all capitals)" if word[1:].isupper() else "(capitalised words)"))
-    elif word == "i":
-        tokens.append((MARK, "(lower-case i)"))
-    return tokens
+    return _porter()(word) if word[-1] in _SUFFIX_ENDS else word
 
 
 # Both libraries take a second to import, which a prediction from stored counts should not pay.
