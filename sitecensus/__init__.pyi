@@ -26,6 +26,7 @@ from .api.models import roll_back as roll_back
 from .api.operating import up as up
 from .api.operating import worker as worker
 from .api.predicting import predict as predict
+from .api.serving import serve as serve
 from .api.training import run as run
 from .api.training import score as score
 from .api.training import train as train

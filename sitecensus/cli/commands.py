@@ -2,7 +2,16 @@
 
 from cyclopts import App, Group, Parameter
 
-from sitecensus.cli import collecting, history, keeping, models, operating, predicting, training
+from sitecensus.cli import (
+    collecting,
+    history,
+    keeping,
+    models,
+    operating,
+    predicting,
+    serving,
+    training,
+)
 
 app = App(
     name="sitecensus",
@@ -27,7 +36,7 @@ _SECTIONS = {
         *(training.train, training.evaluate, keeping.export),
     ],
     "Operate": [
-        *(keeping.status, models.models_app, operating.up, operating.worker),
+        *(keeping.status, models.models_app, serving.serve, operating.up, operating.worker),
         *(training.score, keeping.clear, keeping.forget),
     ],
 }

@@ -29,7 +29,7 @@ REASONS = {
     Status.CONSENT_WALL: "It shows only a consent form.",
     Status.NEEDS_JAVASCRIPT: "Its text appears only after JavaScript has run.",
     Status.TOO_LITTLE_TEXT: "Its pages hold too little text.",
-    Status.UNFAMILIAR_TEXT: "Its text is unlike any the model learned from, as in another language.",
+    Status.UNFAMILIAR_TEXT: "Its text is unlike what the model knows, as in another language.",
 }
 
 

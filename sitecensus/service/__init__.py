@@ -1,0 +1,1 @@
+"""The HTTP service: predictions for programs, and one page for planners."""

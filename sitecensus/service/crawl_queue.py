@@ -1,0 +1,125 @@
+"""Crawling, in the background, the sites that people ask about."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from threading import Condition, Thread
+
+from cachetools import TTLCache
+from sqlalchemy import Engine
+
+from pipeline.store import leases
+from pipeline.store.database import url_of
+from pipeline.store.targets import find_targets
+from spiders.child import crawler_process
+from spiders.jobs import CrawlJob
+from spiders.options import CrawlOptions
+
+MAX_QUEUED = 1000
+# A polite crawl takes minutes, and the next person should not have to wait for its end.
+CRAWLERS = 4
+# A client that polls must not set off a new crawl of a failing site each time.
+REST_SECONDS = 120
+
+
+class CrawlState(StrEnum):
+    """`under_way`: ask again; any figures rest on the pages read so far. `queue_full`: not
+    queued; ask again later. `done`: it has just ended. `failed`: the crawler itself stopped."""
+
+    UNDER_WAY = "under_way"
+    QUEUE_FULL = "queue_full"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class CrawlQueue:
+    """The store holds the queue itself, so a later `crawl` finishes what a stopped service left."""
+
+    def __init__(self, engine: Engine, options: CrawlOptions) -> None:
+        self._engine, self._options = engine, options
+        self._changed, self._is_stopping = Condition(), False
+        self._admitted: set[str] = set()
+        self._waiting: list[tuple[list[str], list[int]]] = []
+        self._ended: TTLCache[str, CrawlState] = TTLCache(10 * MAX_QUEUED, REST_SECONDS)
+
+    def states(self, entries: Sequence[str]) -> dict[str, CrawlState]:
+        """Of those entries that are queued here, or lately were."""
+        with self._changed:
+            states = {entry: state for entry in entries if (state := self._ended.get(entry))}
+            admitted = [entry for entry in entries if entry in self._admitted]
+        return states | self._progress(admitted)
+
+    def offer(self, entries: Sequence[str]) -> dict[str, CrawlState]:
+        """Queue as many as there is room for."""
+        if not entries:
+            return {}
+        # Held throughout: an entry that is admitted but not yet in the store would look done.
+        with self._changed:
+            new = [entry for entry in dict.fromkeys(entries) if entry not in self._admitted]
+            if new := new[: MAX_QUEUED - len(self._admitted)]:
+                self._waiting.append((new, self._enqueue(new)))
+                self._admitted.update(new)
+                self._changed.notify()
+            admitted = [entry for entry in entries if entry in self._admitted]
+        return dict.fromkeys(entries, CrawlState.QUEUE_FULL) | self._progress(admitted)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Run the crawlers. None outlives the block."""
+        threads = [Thread(target=self._work, daemon=True) for _ in range(CRAWLERS)]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._is_stopping = True
+                self._changed.notify_all()
+            for thread in threads:
+                thread.join()
+
+    def _enqueue(self, entries: Sequence[str]) -> list[int]:
+        site_ids, wish = list(leases.enqueue(self._engine, entries).values()), self._options
+        due = leases.Due(wish.refresh_days, wish.max_pages, wish.allow_private, wish.retry_failed)
+        with self._engine.begin() as connection:
+            leases.queue_due(connection, due, site_ids)
+            return leases.queued_ids(connection, site_ids)
+
+    def _progress(self, entries: Sequence[str]) -> dict[str, CrawlState]:
+        """From the store, since one site is done long before the slowest of its crawler's."""
+        if not entries:
+            return {}
+        with self._engine.connect() as connection:
+            targets = find_targets(connection, entries)
+            queued = set(leases.queued_ids(connection, [t.site_id for t in targets if t.site_id]))
+        return {
+            target.entry: CrawlState.UNDER_WAY if target.site_id in queued else CrawlState.DONE
+            for target in targets
+        }
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._is_stopping)
+                if self._is_stopping:
+                    return
+                taken, self._waiting = self._waiting, []
+            outcome = self._crawl(list(dict.fromkeys(each for _, ids in taken for each in ids)))
+            with self._changed:
+                for entries, _ in taken:
+                    self._admitted.difference_update(entries)
+                    self._ended.update(dict.fromkeys(entries, outcome))
+
+    def _crawl(self, site_ids: list[int]) -> CrawlState:
+        if not site_ids:
+            return CrawlState.DONE
+        try:
+            with crawler_process(CrawlJob(self._options, site_ids, url_of(self._engine))) as ticks:
+                for _ in ticks:
+                    if self._is_stopping:
+                        break
+        except Exception:
+            logging.getLogger(__name__).exception("a crawl failed; its sites stay queued")
+            return CrawlState.FAILED
+        return CrawlState.DONE

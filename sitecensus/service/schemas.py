@@ -1,0 +1,155 @@
+"""The JSON that the service takes and gives, with its limits."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from pipeline.audience import estimates
+from pipeline.status import Status
+from pipeline.text.records import RawPage
+from sitecensus.reports.cards import REASONS
+from sitecensus.service.answers import Answer
+from sitecensus.service.crawl_queue import CrawlState
+
+MAX_BODY_BYTES = 32 << 20
+MAX_SITES = 1000
+MAX_PAGES = 1000
+MAX_ADDRESS_LENGTH = 2048
+
+Address = Annotated[str, Field(min_length=1, max_length=MAX_ADDRESS_LENGTH)]
+
+
+class Schema(BaseModel):
+    # A misspelt `offline` must not start a crawl.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class StoredSites(Schema):
+    sites: list[Address] = Field(max_length=MAX_SITES, examples=[["example.com"]])
+    """Domains, or addresses of sections or pages."""
+    explain: bool = False
+    """Add the words and pages behind each share."""
+    offline: bool = False
+    """Use stored pages only, and queue nothing."""
+
+
+class PostedPage(Schema):
+    url: Address
+    html: str = Field(max_length=MAX_BODY_BYTES)
+
+
+class PostedSite(Schema):
+    site: Address
+    pages: list[PostedPage] = Field(min_length=1, max_length=MAX_PAGES)
+    """Send a site's pages together, so that its template can be told from its text."""
+
+    def raw_pages(self) -> list[RawPage]:
+        return [RawPage(page.url, page.html) for page in self.pages]
+
+
+class PostedSites(Schema):
+    sites: list[PostedSite] = Field(max_length=MAX_SITES)
+    explain: bool = False
+    """Add the words and pages behind each share."""
+
+    @model_validator(mode="after")
+    def _few_enough_pages(self) -> Self:
+        if sum(len(site.pages) for site in self.sites) > MAX_PAGES:
+            raise ValueError(f"one request may hold at most {MAX_PAGES} pages")
+        return self
+
+
+class Push(Schema):
+    name: str
+    """A word, or a page's address."""
+    share: float
+    """About how far it moved the group's share."""
+
+
+class Evidence(Schema):
+    """Strongest first."""
+
+    words_for: list[Push]
+    words_against: list[Push]
+    pages_for: list[Push]
+    pages_against: list[Push]
+
+
+class Group(Schema):
+    share: float
+    """From 0 to 1. The groups of one attribute add up to 1."""
+    low: float | None
+    """With `high`, an 80% interval for the true share."""
+    high: float | None
+    index: float
+    """100 is the average training site."""
+    evidence: Evidence | None
+    """Only with `explain`."""
+
+
+class Prediction(Schema):
+    site: str
+    """As it was asked."""
+    status: Status
+    reason: str | None
+    """Why there are no figures."""
+    retry_may_help: bool
+    crawl: CrawlState | None
+    """Set where the service is crawling the site, or has just done so."""
+    pages: int
+    """How many pages the estimate rests on."""
+    model: str
+    """A registered version, or `starter`."""
+    notice: str | None
+    """What a person should know about this model."""
+    in_training: bool
+    groups: dict[str, Group]
+    """By `attribute:group`. Empty unless the status is `ok`."""
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        estimate, named, crawl = answer
+        return cls(
+            site=estimate.site,
+            status=estimate.status,
+            reason=REASONS.get(estimate.status),
+            retry_may_help=estimate.status.retry_may_help,
+            crawl=crawl,
+            pages=estimate.pages,
+            model=named.version,
+            notice=named.notice,
+            in_training=estimate.in_training,
+            groups={group: _group(estimate, group) for group in estimate.shares},
+        )
+
+
+class Batch(Schema):
+    predictions: list[Prediction]
+    """One for each site, in the order asked."""
+
+    @classmethod
+    def of(cls, answers: Sequence[Answer]) -> Self:
+        return cls(predictions=list(map(Prediction.of, answers)))
+
+
+class Health(Schema):
+    status: str = "ok"
+    model: str
+    """The version that is answering."""
+
+
+class Problem(Schema):
+    detail: str
+    """What went wrong, and where."""
+
+
+def _group(estimate: estimates.Estimate, group: str) -> Group:
+    found = estimate.evidence.get(group)
+    return Group(
+        share=estimate.shares[group],
+        low=estimate.low.get(group),
+        high=estimate.high.get(group),
+        index=estimate.index[group],
+        evidence=Evidence.model_validate(found, from_attributes=True) if found else None,
+    )
