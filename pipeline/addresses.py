@@ -6,7 +6,7 @@ from collections.abc import Container
 from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -15,8 +15,10 @@ MAX_HOST_LENGTH = 253
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{0,62}|localhost")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _URL_PARTS = re.compile(r"[^:/]*://([^/?#]*)([^?#]*)(\?[^#]*)?")
-_UNESCAPED = re.compile(r"[A-Za-z0-9/?&=._~+,:;@!*'()-]*")
 _DEFAULT_PORTS = (None, 80, 443)
+_FRONT_PAGE = re.compile(
+    r"(/[a-z]{2}([-_][a-z]{2,4})?){0,2}(/(index|default|home(page)?|main|start|welcome)(\.\w+)?)?/?"
+)
 
 
 def site_name(typed: str) -> str:
@@ -58,9 +60,12 @@ def page_key(url: str) -> int:
     host = _without_www(host_of(url))
     _, path, query = _URL_PARTS.match(url).groups("")  # type: ignore[union-attr]
     rest = path.rstrip("/") + query.removesuffix("?")
-    if not _UNESCAPED.fullmatch(rest):
-        rest = quote(unquote_to_bytes(rest.encode(errors="replace")), safe="/?&=+,:;@!*'()")
-    return hash64(f"{host}{rest}".encode())
+    return hash64(unquote_to_bytes(f"{host}{rest}".encode(errors="replace")))
+
+
+def is_front_page(url: str) -> bool:
+    """Whether an address is a site's root, or what a root usually leads to: /en-gb/home."""
+    return bool(_FRONT_PAGE.fullmatch(urlsplit(url).path.lower()))
 
 
 def hash64(data: bytes) -> int:

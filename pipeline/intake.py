@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, exists, func, select, update
 
-from pipeline.addresses import hash64, host_of, page_key, site_of
+from pipeline.addresses import hash64, host_of, is_front_page, page_key, site_of
 from pipeline.inputs.saved_pages import Redirect
 from pipeline.progress import progress
 from pipeline.status import Status
@@ -17,9 +17,10 @@ from pipeline.store.database import among
 from pipeline.store.pages import PageContent, PageId, PageRow
 from pipeline.store.sites import ensure_sites
 from pipeline.store.tables import pages, sites
-from pipeline.text.document import parse_html
-from pipeline.text.junk import glance_at, judge
-from pipeline.text.links import PageLinks, read_links
+from pipeline.store.visits import make_alias
+from pipeline.text.glance import glance_at
+from pipeline.text.junk import judge
+from pipeline.text.links import PageLinks, links_of
 from pipeline.text.records import RawPage
 
 BATCH_PAGES = 2000
@@ -32,7 +33,7 @@ _IMPORT_LOCK = hash64(b"sitecensus import")
 
 
 class Inspection(NamedTuple):
-    """All that one parse tells about a page."""
+    """All that one pass tells about a page."""
 
     status: Status
     content: PageContent
@@ -64,9 +65,8 @@ def inspect_page(page: RawPage) -> Inspection:
     """Raises ValueError if the page's URL is not a web address."""
     url = _storable(page.url).partition("#")[0]
     host = host_of(url)
-    tree = parse_html(page.body) if page.is_html else None
-    links = read_links(tree, url) if tree else PageLinks(url)
-    glance = glance_at(page, tree)
+    glance = glance_at(page)
+    links = links_of(glance, url)
     outlinks = links.leaving(host)
     # Of the words alone, since markup differs between two copies by nonces and session ids.
     words = f"{glance.title}\n{glance.description}\n{glance.text}"
@@ -117,6 +117,7 @@ class _Importer:
         self._verdicts: dict[str, Status] = {}
         self._kept: set[int] = set()
         self._redirects: dict[int, int] = {}
+        self._moves: dict[str, str] = {}
 
     def add(self, batch: list[_Finding]) -> None:
         usable = []
@@ -131,8 +132,7 @@ class _Importer:
                 else:
                     self._summary.dropped[finding.status.value] += 1
             else:
-                self._redirects[page_key(finding.url)] = page_key(finding.target)
-                self._summary.redirects += 1
+                self._add_redirect(finding)
         if new := {site for site, _ in usable if site not in self._site_ids}:
             self._site_ids |= ensure_sites(self._connection, new)
         rows = self._distinct(
@@ -154,9 +154,28 @@ class _Importer:
         these = among(sites.c.id, ids.values())
         filled = update(sites).where(these, has_pages, sites.c.status != Status.OK)
         self._connection.execute(filled.values(status=Status.OK, detail=None))
+        self._merge_moved_sites()
         statuses = self._connection.scalars(select(sites.c.status).where(these))
         self._summary.statuses.update(map(Status, statuses))
         return self._summary
+
+    def _add_redirect(self, redirect: Redirect) -> None:
+        self._redirects[page_key(redirect.url)] = page_key(redirect.target)
+        self._summary.redirects += 1
+        old, new = (site_of(host_of(url), self._named) for url in (redirect.url, redirect.target))
+        is_root = page_key(redirect.url) == page_key(f"http://{old}")
+        if old != new and is_root and is_front_page(redirect.target):
+            self._moves[old] = new
+
+    def _merge_moved_sites(self) -> None:
+        """A site that was saved only as a redirect to one with pages is an alias of it."""
+        moves = {
+            old: self._site_ids[new]
+            for old, new in self._moves.items()
+            if new in self._site_ids and old not in self._site_ids
+        }
+        for old, old_id in ensure_sites(self._connection, moves).items():
+            make_alias(self._connection, old_id, moves[old])
 
     def _distinct(self, rows: list[PageRow]) -> list[PageRow]:
         """Leave out a page whose address or text is there already."""

@@ -1,4 +1,4 @@
-"""Send one request through Scrapy's downloader, and read the headers of its answer."""
+"""Send a request through Scrapy's downloader, again if that may help, and read its answer."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -11,9 +11,12 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 from pipeline.status import Status
+from pipeline.text.decoding import decode_html
+from pipeline.text.junk import junk_status
 from pipeline.text.links import Link, resolve
+from pipeline.text.records import RawPage
 from spiders.failures import FetchError, http_failure
-from spiders.handler import FILE_BYTES
+from spiders.handler import FILE_BYTES, WALL_HEADERS
 
 MAX_REDIRECTS = 10
 MAX_RETRY_AFTER_SECONDS = 7 * 24 * 3600
@@ -21,11 +24,32 @@ FOR_ROBOTS = "for_robots"
 """A request's meta key: it fetches the rules, so they cannot apply to it."""
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_REFUSALS = (401, 403, 405, 406, 429, 503)
+# A busy server is waited for twice; any other passing failure gets one more try.
+_TRIES_BY_CODE = {429: 3, 503: 3, 408: 2, 500: 2, 502: 2, 504: 2}
 
 
-def request_for(url: str, headers: Mapping[str, str] | None = None, **meta: object) -> Request:
-    """`url` comes from `resolve`, so Scrapy need not escape it again."""
-    return Request(url, headers=headers, meta={"verbatim_url": True, **meta})
+async def download(
+    engine: ExecutionEngine, url: str, headers: Mapping[str, str], **meta: object
+) -> Response:
+    """One address's answer, whatever its code. Raises FetchError for none, or for a bot wall."""
+    # `url` comes from `resolve`, so Scrapy need not escape it again.
+    meta["verbatim_url"] = True
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            response = await engine.download_async(Request(url, headers=headers, meta=meta))
+        except FetchError as error:
+            # A host that cannot be reached even for robots.txt is most likely dead.
+            was_alive = error.was_sent and not meta.get(FOR_ROBOTS)
+            if tries > 1 or not (was_alive and error.status.retry_may_help):
+                raise
+            continue
+        if _is_bot_wall(response):
+            raise FetchError(Status.BOT_WALL, f"HTTP {response.status} with a challenge")
+        if tries >= _TRIES_BY_CODE.get(response.status, 1):
+            return response
 
 
 async def download_file(
@@ -33,14 +57,19 @@ async def download_file(
 ) -> bytes:
     """The start of a file, through any redirects. Raises FetchError."""
     for _ in range(MAX_REDIRECTS + 1):
-        request = request_for(url, None, **{FILE_BYTES: max_bytes, FOR_ROBOTS: for_robots})
-        response = await engine.download_async(request)
+        response = await download(
+            engine, url, {}, **{FILE_BYTES: max_bytes, FOR_ROBOTS: for_robots}
+        )
         if response.status < 300:
             return response.body
         if not (target := redirect_target(response)):
             raise http_failure(response.status, retry_after_seconds(response))
         url = target.url
     raise FetchError(Status.REDIRECT_LOOP, "too many redirects")
+
+
+def decoded(response: Response) -> RawPage:
+    return RawPage(response.url, decode_html(response.body, header(response, "Content-Type")))
 
 
 def header(response: Response, name: str) -> str | None:
@@ -68,3 +97,9 @@ def retry_after_seconds(response: Response) -> float:
     except (ValueError, OverflowError):
         return 0
     return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
+
+
+def _is_bot_wall(response: Response) -> bool:
+    if any(name in response.headers for name in WALL_HEADERS):
+        return True
+    return response.status in _REFUSALS and junk_status(decoded(response)) is Status.BOT_WALL

@@ -1,16 +1,14 @@
 """Finding the way into a site, and telling whether it has moved."""
 
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from pipeline.addresses import site_of
+from pipeline.addresses import is_front_page, site_of
 from pipeline.status import Status
 from pipeline.text.links import Link, resolve
 from spiders.failures import FetchError
-from spiders.frontier import path_of
 from spiders.guard import is_localhost
 from spiders.reader import Reading
 from spiders.robots import origin_of
@@ -21,14 +19,16 @@ _WORTH_ANOTHER_ORIGIN = (
     Status.ROBOTS_UNREACHABLE,
     Status.SERVER_ERROR,
     Status.REDIRECT_LOOP,
-    Status.NOT_FOUND,
     Status.TLS_ERROR,
     Status.TIMEOUT,
     Status.CONNECTION_FAILED,
     Status.DNS_FAILURE,
+    Status.NOT_FOUND,
 )
-_FRONT_PAGE = re.compile(
-    r"(/[a-z]{2}([-_][a-z]{2,4})?){0,2}(/(index|default|home|homepage|main|start|welcome)(\.\w+)?)?/?"
+# Where lapsed and unused domains are sent. Their own pages would pass for a real site's.
+_DOMAIN_SELLERS = frozenset(
+    {"afternic.com", "atom.com", "buydomains.com", "dan.com", "domainmarket.com", "dynadot.com"}
+    | {"godaddy.com", "hugedomains.com", "namecheap.com", "sedo.com", "undeveloped.com"}
 )
 
 
@@ -62,7 +62,17 @@ class Entrance:
                 return reading
         if not failures:
             raise FetchError(Status.INVALID_SITE, "not an address that a browser accepts")
-        raise min(failures, key=lambda error: _WORTH_ANOTHER_ORIGIN.index(error.status))
+        raise min(failures, key=_least_telling_last)
+
+
+def _least_telling_last(error: FetchError) -> tuple[bool, int]:
+    """An origin that answered for its robots.txt says more than one that could not be reached."""
+    has_answered = error.was_sent or error.status is Status.ROBOTS_UNREACHABLE
+    return not has_answered, _WORTH_ANOTHER_ORIGIN.index(error.status)
+
+
+def sells_domains(host: str) -> bool:
+    return site_of(host) in _DOMAIN_SELLERS
 
 
 def origins_for(site: str, start_url: str | None) -> list[str]:
@@ -84,7 +94,6 @@ def new_front_page(trail: Sequence[Link], named: set[str]) -> str | None:
     """
     last_site = site_of(trail[-1].host, named)
     for link in reversed(trail):
-        path = path_of(link).partition("?")[0].lower()
-        if site_of(link.host, named) == last_site and _FRONT_PAGE.fullmatch(path):
+        if site_of(link.host, named) == last_site and is_front_page(link.url):
             return origin_of(link.url)
     return None

@@ -39,7 +39,7 @@ def is_localhost(name: str) -> bool:
 
 
 def public_socket(target: AddrInfoType) -> socket.socket:
-    """Called with the very address about to be connected to, so DNS cannot change its answer."""
+    """Sees the very address about to be connected to, also one that needed no lookup."""
     family, kind, protocol, _, address = target
     if not is_public(address[0]):
         raise PrivateAddressError
@@ -49,13 +49,17 @@ def public_socket(target: AddrInfoType) -> socket.socket:
 class Resolver(AbstractResolver):
     """The system's resolver, but for the names that RFC 6761 reserves."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, is_guarded: bool) -> None:
+        self._is_guarded = is_guarded
         # A thread for each site: a lookup that waits in a queue looks like a dead name.
         self._threads = ThreadPoolExecutor(threads)
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
     ) -> list[ResolveResult]:
+        addresses = await self._addresses(host)
+        if self._is_guarded and not (addresses := list(filter(is_public, addresses))):
+            raise PrivateAddressError
         return [
             ResolveResult(
                 hostname=host,
@@ -65,7 +69,7 @@ class Resolver(AbstractResolver):
                 proto=0,
                 flags=socket.AI_NUMERICHOST,
             )
-            for address in await self._addresses(host)
+            for address in addresses
         ]
 
     async def refuse_private(self, host: str) -> None:
@@ -84,7 +88,7 @@ class Resolver(AbstractResolver):
 
     async def _addresses(self, host: str) -> list[str]:
         if is_localhost(host):
-            return ["127.0.0.1", "::1"]
+            return ["127.0.0.1"]
         if host.rstrip(".").endswith(".invalid"):
             raise socket.gaierror(socket.EAI_NONAME, "no such name")
         look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)

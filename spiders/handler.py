@@ -38,11 +38,13 @@ class GuardedHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._options: CrawlOptions = crawler.settings["CRAWL_OPTIONS"]
-        self._resolver = Resolver(threads=2 * self._options.concurrency)
         self._proxies = getproxies()
-        self._direct = self._session(is_guarded=not self._options.allow_private)
+        threads, is_guarded = 2 * self._options.concurrency, not self._options.allow_private
+        self._resolver = Resolver(threads, is_guarded)
+        self._direct = self._session(self._resolver, public_socket if is_guarded else None)
         # A company's proxy is itself on a private address.
-        self._proxied = self._session(is_guarded=False)
+        self._proxy_resolver = Resolver(threads, is_guarded=False)
+        self._proxied = self._session(self._proxy_resolver, None)
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -68,9 +70,8 @@ class GuardedHandler(BaseDownloadHandler):
         return Response(request.url, answer.status, headers, body)
 
     async def close(self) -> None:
-        await self._direct.close()
-        await self._proxied.close()
-        await self._resolver.close()
+        for part in (self._direct, self._proxied, self._resolver, self._proxy_resolver):
+            await part.close()
 
     def _proxy_for(self, url: URL) -> str | None:
         proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
@@ -78,10 +79,12 @@ class GuardedHandler(BaseDownloadHandler):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
 
-    def _session(self, is_guarded: bool) -> aiohttp.ClientSession:
+    def _session(
+        self, resolver: Resolver, sockets: aiohttp.SocketFactoryType | None
+    ) -> aiohttp.ClientSession:
         connector = aiohttp.TCPConnector(
-            resolver=self._resolver,
-            socket_factory=public_socket if is_guarded else None,
+            resolver=resolver,
+            socket_factory=sockets,
             limit=0,
             # Long enough for a site's next page; finished sites must not hold sockets.
             keepalive_timeout=min(self._options.delay + 2, 15),

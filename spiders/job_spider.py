@@ -1,5 +1,6 @@
 """What both spiders share: Scrapy's settings, and ending with a word to the parent process."""
 
+import traceback
 from collections.abc import AsyncIterator, Callable
 from importlib.metadata import version
 from typing import Any, Generic, TypeVar
@@ -32,7 +33,8 @@ class JobSpider(Spider, Generic[Job]):
         except SiteCensusError as error:
             self.send(error)
         except Exception as error:
-            self.send(CrawlError(f"the crawler failed: {error!r}"))
+            traceback.print_exc()
+            self.send(CrawlError(f"the crawler failed with {type(error).__name__}"))
         else:
             self.send(None)
         return

@@ -21,7 +21,7 @@ from spiders.options import CrawlOptions
 
 LOG_INTERVAL_SECONDS = 60
 # A page's row, its links and their indexes, besides its compressed body.
-ROW_BYTES = 1500
+ROW_BYTES = 2000
 
 
 @dataclass(frozen=True)

@@ -9,24 +9,18 @@ from scrapy.http import Response
 from pipeline.intake import Inspection, inspect_page
 from pipeline.status import Status
 from pipeline.store.visits import StoredPage
-from pipeline.text.decoding import decode_html
-from pipeline.text.junk import junk_status
 from pipeline.text.links import Link
-from pipeline.text.records import RawPage
 from spiders.downloads import (
     MAX_REDIRECTS,
+    decoded,
+    download,
     header,
     redirect_target,
-    request_for,
     retry_after_seconds,
 )
 from spiders.failures import FetchError, http_failure
-from spiders.handler import WALL_HEADERS
 
 MAX_VALIDATOR_LENGTH = 256
-# A busy server is waited for twice; any other passing failure gets one more try.
-_TRIES_BY_CODE = {429: 3, 503: 3, 408: 2, 500: 2, 502: 2, 504: 2}
-_NETWORK_TRIES = 2
 _FILE_SIGNATURES = (b"%PDF", b"PK\3\4", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
 
 
@@ -53,7 +47,7 @@ async def read_page(
     trail = [link]
     while True:
         conditions = _conditions(stored.get(link.key))
-        response = await _download(engine, link.url, conditions)
+        response = await download(engine, link.url, conditions)
         if response.status == 304 and conditions:
             return Reading(trail, is_as_stored=True)
         if not (target := redirect_target(response)):
@@ -64,35 +58,12 @@ async def read_page(
                 return Reading(trail, page, etag=etag, last_modified=modified)
         if target in trail or len(trail) > MAX_REDIRECTS:
             raise FetchError(Status.REDIRECT_LOOP, "the redirects do not end")
+        # Another spelling of a page on the way, such as one with a last slash, is always followed.
+        is_respelling = any(hop.key == target.key for hop in trail)
         trail.append(target)
-        # Another spelling of the same page, such as one with a last slash, is always followed.
-        if target.key != link.key and not may_follow(target):
+        if not is_respelling and not may_follow(target):
             return Reading(trail)
         link = target
-
-
-async def _download(engine: ExecutionEngine, url: str, headers: Mapping[str, str]) -> Response:
-    tries = 0
-    while True:
-        tries += 1
-        try:
-            response = await engine.download_async(request_for(url, headers))
-        except FetchError as error:
-            if not (error.was_sent and error.status.retry_may_help and tries < _NETWORK_TRIES):
-                raise
-            continue
-        if _is_bot_wall(response):
-            raise FetchError(Status.BOT_WALL, f"HTTP {response.status} with a challenge")
-        if tries >= _TRIES_BY_CODE.get(response.status, 1):
-            return response
-
-
-def _is_bot_wall(response: Response) -> bool:
-    if any(name in response.headers for name in WALL_HEADERS):
-        return True
-    return response.status in (401, 403, 405, 406, 429, 503) and (
-        junk_status(_decoded(response)) is Status.BOT_WALL
-    )
 
 
 def _inspect(response: Response) -> Inspection:
@@ -100,11 +71,7 @@ def _inspect(response: Response) -> Inspection:
         raise http_failure(response.status, retry_after_seconds(response))
     if response.body.startswith(_FILE_SIGNATURES):
         raise FetchError(Status.NOT_HTML, "a file that claims to be HTML")
-    return inspect_page(_decoded(response))
-
-
-def _decoded(response: Response) -> RawPage:
-    return RawPage(response.url, decode_html(response.body, header(response, "Content-Type")))
+    return inspect_page(decoded(response))
 
 
 def _conditions(page: StoredPage | None) -> dict[str, str]:

@@ -13,10 +13,11 @@ from pipeline.status import Status
 from pipeline.store.leases import WHOLE_SITE
 from pipeline.store.pages import PageRow
 from pipeline.store.visits import Assignment, Move, Outcome
-from pipeline.text.document import parse_html
-from pipeline.text.links import Link, read_links, resolve
+from pipeline.text.glance import glance_at
+from pipeline.text.links import Link, links_of, resolve
+from pipeline.text.records import RawPage
 from spiders.budget import Budget
-from spiders.entrance import Entrance, new_front_page
+from spiders.entrance import Entrance, new_front_page, sells_domains
 from spiders.failures import FetchError
 from spiders.frontier import Frontier, Target, folder_of, path_of
 from spiders.ledger import Ledger
@@ -113,6 +114,8 @@ class Visit:
         last = front.trail[-1]
         if self._owns(last) or (front.page and front.page.status is not Status.OK):
             return
+        if sells_domains(last.host):
+            raise FetchError(Status.PARKED, "it redirects to a seller of domains")
         origin = new_front_page(front.trail, self._ledger.named)
         if origin and self._site.may_move:
             self._moved_to = Move(site_of(last.host, self._ledger.named), origin)
@@ -176,7 +179,7 @@ class Visit:
             if not site.pages[link.key].is_fresh:
                 self._ledger.findings.unchanged.append((site.site_id, link.key))
             html = await self._ledger.stored_html((site.site_id, link.key))
-            links = read_links(parse_html(html or ""), link.url)
+            links = links_of(glance_at(RawPage(link.url, html or "")), link.url)
         self._frontier.extend(links.resolved(), depth + 1)
 
     def _note_redirects(self, reading: Reading) -> None:

@@ -108,9 +108,11 @@ def queue_due(connection: Connection, due: Due, site_ids: Collection[int] | None
     if site_ids is not None:  # Someone is waiting for an answer, so do not wait a day.
         reasons.append(sites.c.retry_at.is_not(None) & has_failed)
     if due.retry_failed:
-        reasons.append(sites.c.retry_at.is_not(None) | has_failed)
+        reasons.append(has_failed | (sites.c.detail.is_not(None) & sites.c.alias_of.is_(None)))
     if due.allow_private:
         reasons.append(sites.c.status == Status.PRIVATE_ADDRESS)
+        # A site that kept its old pages is ok, with the refusal in its detail.
+        reasons.append(sites.c.detail.contains(Status.PRIVATE_ADDRESS))
     is_welcome = func.coalesce(sites.c.retry_at, func.now()) <= func.now()
     chosen = select(sites.c.id).where(sites.c.wanted, is_welcome, or_(*reasons))
     if site_ids is not None:

@@ -30,8 +30,6 @@ from pipeline.text.links import Link
 from pipeline.text.records import RawPage
 
 ROWS_PER_READ = 500
-# Each round doubles the length of chain that is followed.
-_FLATTENING_ROUNDS = 4
 
 PageId = tuple[int, int]
 """A site's id and a page's key."""
@@ -163,23 +161,13 @@ def delete_pages(connection: Connection, gone: Collection[PageId]) -> None:
 
 
 def write_redirects(connection: Connection, targets: Mapping[int, int]) -> None:
-    """Record where keys lead. Chains are shortened, so that one join resolves any link."""
+    """Record where keys lead, in place of where they led before."""
     moves = sorted((key, target) for key, target in targets.items() if key != target)
     if not moves:
         return
     rows = insert(redirects).from_select(["key", "target_key"], select(_unnest(moves)))
     newest = {"target_key": rows.excluded.target_key}
     connection.execute(rows.on_conflict_do_update(index_elements=["key"], set_=newest))
-    onward = redirects.alias()
-    shorten = update(redirects).values(target_key=onward.c.target_key)
-    shorten = shorten.where(
-        redirects.c.target_key == onward.c.key,
-        redirects.c.key != onward.c.target_key,
-        among(onward.c.key, {key for move in moves for key in move}),
-    )
-    for _ in range(_FLATTENING_ROUNDS):
-        if not connection.execute(shorten).rowcount:
-            break
 
 
 def lock_sites(connection: Connection, site_ids: Iterable[int]) -> None:

@@ -136,22 +136,31 @@ def finish(connection: Connection, outcomes: Sequence[Outcome], max_pages: int) 
     _share_status(connection, [done.site_id for done in outcomes])
 
 
-def _merge(connection: Connection, old: Outcome, home_id: int, origin: str) -> None:
-    """Point a moved site and its own aliases at its new home, and have that crawled."""
-    home = connection.execute(select(sites).where(sites.c.id == home_id).with_for_update()).one()
-    aliases = (sites.c.alias_of == old.site_id) | (sites.c.id == old.site_id)
+def make_alias(connection: Connection, old_id: int, home_id: int) -> None:
+    """Point a moved site, and those that had moved to it, at its new home."""
+    aliases = (sites.c.alias_of == old_id) | (sites.c.id == old_id)
     connection.execute(update(sites).where(aliases).values(alias_of=home_id))
-    this = update(sites).where(sites.c.id == home_id).values(alias_of=None)
+    connection.execute(update(sites).where(sites.c.id == home_id).values(alias_of=None))
+    _share_status(connection, [home_id])
+
+
+def _merge(connection: Connection, old: Outcome, home_id: int, origin: str) -> None:
+    """Make a moved site an alias, and have its new home crawled."""
+    home = connection.execute(select(sites).where(sites.c.id == home_id).with_for_update()).one()
+    make_alias(connection, old.site_id, home_id)
     # No list has named it, and its imported pages will do.
     if home.wanted or home.status != Status.OK:
         new = [path for path in old.paths if path not in home.paths]
         # It has just served a page, whatever it did before.
         is_outdated = home.alias_of is not None or home.status != Status.OK
         queued = home.paths if is_outdated else home.queued_paths
-        this = this.values(
-            wanted=True, start_url=origin, paths=home.paths + new, queued_paths=queued + new
+        connection.execute(
+            update(sites)
+            .where(sites.c.id == home_id)
+            .values(
+                wanted=True, start_url=origin, paths=home.paths + new, queued_paths=queued + new
+            )
         )
-    connection.execute(this)
 
 
 def _share_status(connection: Connection, site_ids: Collection[int]) -> None:

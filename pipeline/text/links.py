@@ -1,22 +1,23 @@
 """The links on a page, resolved as a browser resolves them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser
 
 from pipeline.addresses import host_of, page_key
+from pipeline.text.glance import Glance
 
 MAX_URL_LENGTH = 2048
 MAX_LINKS_PER_PAGE = 5000
 # A later refresh reloads a page that was meant to be read.
 MAX_REDIRECT_REFRESH_SECONDS = 5
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*|/\((?:[A-Z]\(\w+\))+\)", re.I)
 # A short `sid` or `session` is as likely to number a story or a talk, so those need a long value.
 _VISITOR_PARAMETER = re.compile(
@@ -35,10 +36,10 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PageLinks:
-    """A page's distinct link targets as written, in order. Resolving them is left until needed."""
+    """A page's link targets as written, in order. Resolving them is left until needed."""
 
     base: str
-    hrefs: tuple[str, ...] = ()
+    hrefs: Sequence[str]
     refresh: Link | None = None
     """Where a meta tag sends the reader at once."""
 
@@ -54,17 +55,14 @@ class PageLinks:
         return list({link.key: link for link in links if link.host != host}.values())
 
 
-def read_links(tree: LexborHTMLParser, url: str) -> PageLinks:
-    """Collect the targets of anchors, image maps and frames."""
-    base_tag = tree.css_first("base[href]")
-    base = base_tag and resolve(url, base_tag.attrs.sget("href"))
+def links_of(glance: Glance, url: str) -> PageLinks:
+    """The targets of a page's anchors, image maps and frames."""
+    base = glance.base and resolve(url, glance.base)
     base_url = base.url if base else url
-    written = [node.attrs.sget("href") for node in tree.css("a[href], area[href]")]
-    if tree.body is None:
-        written += [node.attrs.sget("src") for node in tree.tags("frame")]
-    hrefs = dict.fromkeys([href.partition("#")[0].strip() for href in written])
-    hrefs.pop("", None)
-    return PageLinks(base_url, tuple(hrefs)[:MAX_LINKS_PER_PAGE], _refresh(tree, base_url))
+    parts = glance.refresh and _REFRESH.match(glance.refresh)
+    if parts and int(parts[1]) <= MAX_REDIRECT_REFRESH_SECONDS:
+        return PageLinks(base_url, glance.hrefs, resolve(base_url, parts[2]))
+    return PageLinks(base_url, glance.hrefs)
 
 
 def resolve(base: str, href: str) -> Link | None:
@@ -84,8 +82,9 @@ def _resolve_all(base: str, hrefs: Iterable[str]) -> Iterator[Link]:
     scheme, _, rest = base.partition("?")[0].partition("://")
     origin = f"{scheme}://{rest.partition('/')[0]}/"
     folder = f"{scheme}://{rest.rpartition('/')[0]}/" if "/" in rest else origin
-    for href in hrefs:
-        if len(href) > MAX_URL_LENGTH:
+    distinct = dict.fromkeys([href.partition("#")[0].strip() for href in hrefs])
+    for href in islice(distinct, MAX_LINKS_PER_PAGE):
+        if not 0 < len(href) <= MAX_URL_LENGTH:
             continue
         if href[0] == "/" or href.startswith(("https://", "http://")):
             link = _resolve_cached(origin, href)
@@ -98,17 +97,9 @@ def _resolve_all(base: str, hrefs: Iterable[str]) -> Iterator[Link]:
 def _without_visitor_marks(url: str) -> str:
     address, _, query = url.partition("?")
     if "@" in address:
-        address = _CREDENTIALS.sub("", address, count=1)
+        address = _CREDENTIALS.sub(r"\1", address)
     if ";" in address or "(" in address:
         address = _SESSION_IN_PATH.sub("", address)
     if query:
         query = "&".join(pair for pair in query.split("&") if not _VISITOR_PARAMETER.match(pair))
     return f"{address}?{query}" if query else address
-
-
-def _refresh(tree: LexborHTMLParser, base: str) -> Link | None:
-    tag = tree.css_first('meta[http-equiv="refresh" i]:not(noscript *)')
-    parts = tag and _REFRESH.match(tag.attrs.sget("content"))
-    if parts and int(parts[1]) <= MAX_REDIRECT_REFRESH_SECONDS:
-        return resolve(base, parts[2])
-    return None

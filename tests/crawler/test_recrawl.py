@@ -1,0 +1,138 @@
+"""What a second crawl of the same sites does."""
+
+from datetime import timedelta
+from itertools import pairwise
+
+from sqlalchemy import update
+
+from pipeline.intake import import_pages
+from pipeline.status import Status
+from pipeline.store.leases import enqueue
+from pipeline.store.tables import pages, sites
+from pipeline.text.records import RawPage
+from spiders.launch import crawl_due, crawl_sites
+from tests.crawler.web import Reply, in_turn, options, page, redirect, site_row, stored_pages, tree
+
+MODIFIED = "Mon, 05 Jan 2026 10:00:00 GMT"
+
+
+def validated(body, validator, condition, value):
+    def reply(hit):
+        is_same = hit.headers.get(condition) == value
+        return Reply(status=304) if is_same else Reply(body, headers={validator: value})
+
+    return reply
+
+
+def age(engine, days):
+    with engine.begin() as connection:
+        for column in (pages.c.fetched_at, sites.c.crawled_at, sites.c.retry_at):
+            connection.execute(update(column.table).values({column: column - timedelta(days)}))
+
+
+def test_the_nightly_refresh(engine, web):
+    web.sites = {
+        "same": {
+            "/": validated(page("same", "/a", "/b"), "ETag", "If-None-Match", '"v1"'),
+            "/a": validated(page("a"), "Last-Modified", "If-Modified-Since", MODIFIED),
+            "/b": page("b"),
+        },
+        "edited": tree("edited", 3),
+        "news": tree("news", 4),
+        "down": tree("down", 3),
+        "wiped": tree("wiped", 3),
+        "recovers": {"/": Reply(status=500)},
+        "imported": tree("imported", 3),
+        "queued": tree("queued", 2),
+    }
+    import_pages(engine, [RawPage(web.url("imported"), page("saved"))])
+    labels = ["same", "edited", "news", "down", "wiped", "recovers"]
+    chosen = options(max_pages=4)
+    crawl_sites(engine, [web.name(label) for label in labels], chosen)
+    revisions = {label: site_row(engine, web.name(label)).revision for label in labels}
+    assert crawl_due(engine, chosen).sites == 0
+
+    age(engine, days=31)
+    web.hits.clear()
+    web.sites["edited"] |= {"/p1": page("rewritten"), "/p2": Reply(status=410)}
+    web.sites["news"] |= {"/": page("today", "/n1", "/n2", "/p1"), "*": lambda hit: page(hit.path)}
+    web.sites |= {"down": {"*": Reply(status=500)}, "wiped": {}, "recovers": tree("recovers", 1)}
+    enqueue(engine, [web.name("queued")])
+    assert crawl_due(engine, chosen).statuses == {Status.OK: 7}
+
+    def now(label):
+        is_changed = site_row(engine, web.name(label)).revision != revisions[label]
+        return set(stored_pages(engine, web.name(label))), is_changed
+
+    assert now("same") == ({"/", "/a", "/b"}, False)
+    asked = {hit.path: hit.headers for hit in web.hits["same"]}
+    assert (asked["/"]["If-None-Match"], asked["/a"]["If-Modified-Since"]) == ('"v1"', MODIFIED)
+    assert now("edited") == ({"/", "/p1"}, True)
+    assert now("news") == ({"/", "/n1", "/n2", "/p1"}, True)
+    assert now("down") == now("wiped") == ({"/", "/p1", "/p2"}, False)
+    assert "server_error" in site_row(engine, web.name("down")).detail
+    assert not web.hits["imported"]
+    assert crawl_due(engine, chosen).sites == 0
+    age(engine, days=1)
+    assert crawl_due(engine, chosen).sites == 1
+
+
+def test_which_listed_sites_are_visited_again(engine, web):
+    web.sites = {
+        "fresh": tree("fresh", 2),
+        "larger": tree("larger", 9),
+        "passing": {"/": Reply(status=500)},
+        "lasting": {"/": Reply(status=403)},
+        "away": {"/": Reply(status=429, headers={"Retry-After": "3600"})},
+    }
+    entries = [web.name(label) for label in web.sites]
+
+    def visited(**changes):
+        web.hits.clear()
+        crawl_sites(engine, entries, options(**changes))
+        return web.sites.keys() & web.hits.keys()
+
+    assert visited(max_pages=3, allow_private=False) == set()
+    assert visited(max_pages=3) == web.sites.keys()
+    assert visited(max_pages=5) == {"larger", "passing"}
+    assert web.paths("larger") == ["/robots.txt", "/p3", "/p4"]
+    assert visited(max_pages=2, retry_failed=True) == {"passing", "lasting"}
+    assert len(stored_pages(engine, web.name("larger"))) == 5
+
+
+def test_a_named_section_comes_first_even_on_a_stored_site(engine, web):
+    sport = {"/sport/": page("sport", "/p9", "a", "b"), "*": lambda hit: page(hit.path)}
+    web.sites = {"stored": tree("stored", 20) | sport, "unseen": tree("unseen", 20) | sport}
+    chosen = options(max_pages=3)
+    crawl_sites(engine, [web.name("stored")], chosen)
+    entries = [
+        web.name("stored") + "/sport/",
+        web.url("unseen", "/sport/"),
+        web.url("stored", "/x"),
+    ]
+    crawl_sites(engine, entries, chosen)
+    section, front = {"/sport/", "/sport/a", "/sport/b"}, {"/", "/p1", "/p2"}
+    assert stored_pages(engine, web.name("stored")).keys() == front | {"/sport/", "/x", "/sport/a"}
+    assert web.paths("unseen") == ["/robots.txt", "/sport/", "/sport/a", "/sport/b"]
+    assert crawl_sites(engine, entries, chosen).fetched == 0
+
+    crawl_sites(engine, [web.name("unseen")], chosen)
+    assert stored_pages(engine, web.name("unseen")).keys() == section | front
+
+
+def test_sites_that_keep_moving_come_to_rest(engine, web):
+    web.sites = {
+        "ping": {"/": in_turn(redirect(web.url("pong")), page("ping"))},
+        "pong": {"/": in_turn(page("pong"), redirect(web.url("ping")))},
+    }
+    assert crawl_sites(engine, [web.name("ping")], options()).statuses == {Status.OK: 1}
+    ping, pong = (site_row(engine, web.name(label)) for label in web.sites)
+    assert (ping.alias_of, pong.alias_of) == (pong.id, None)
+
+
+def test_the_delay_is_kept_for_each_host_apart(engine, web):
+    web.sites = {label: tree(label, 3) for label in ("one", "two")}
+    crawl_sites(engine, [web.name(label) for label in web.sites], options(delay=0.3, max_pages=3))
+    one, two = ([hit.at for hit in web.hits[label]] for label in web.sites)
+    assert min(b - a for times in (one, two) for a, b in pairwise(times)) >= 0.3
+    assert two[0] < one[-1] and one[0] < two[-1]
