@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
-from pipeline.text.hints import Hint
+from pipeline.text.hints import NEVER_CONTENT, SUSPECT, Hint
 from pipeline.text.layout import Layout, Line
 
 LABEL_SIZE = 20
@@ -13,7 +13,6 @@ LABEL_SIZE = 20
 
 _ALWAYS_TEMPLATE_PAGES = 8  # Lets a large site have many templates, each on a few of its pages.
 _LONGEST_HEADLINE = 200
-_AGAINST = (Hint.COMMENTS, Hint.HIDDEN, Hint.FURNITURE)
 _WORD = re.compile(r"\w+")
 
 
@@ -63,7 +62,8 @@ def find_headline(page: Layout, common: list[bool]) -> int | None:
             continue
         if size < _LONGEST_HEADLINE and score + 1 > best_score:
             words = set(_WORD.findall(text.lower()))
-            score += len(words & title) / (len(words | title) or 1)
+            shared = len(words & title)
+            score += shared / (len(words) + len(title) - shared or 1)
             if score > best_score:
                 best, best_score = number, score
     return best
@@ -78,7 +78,7 @@ def find_furniture(
     the prose is let off, the more readily if it is on the spine, which leads to the headline.
     """
     hints = page.hints
-    suspects = [element for element, hint in enumerate(hints) if hint in _AGAINST]
+    suspects = [element for element, hint in enumerate(hints) if hint in SUSPECT]
     in_comments = page.within(e for e in suspects if hints[e] is Hint.COMMENTS and e not in spine)
     held = page.totals(
         size * (0.1 if is_common else 1) * (0.1 if in_comments[line.element] else 1)
@@ -88,6 +88,6 @@ def find_furniture(
     def is_let_off(element: int) -> bool:
         if element in spine:
             return held[element] > 0.15 * held[0]
-        return held[element] > 0.6 * held[0] and page.tags[element] not in ("nav", "footer")
+        return held[element] > 0.6 * held[0] and page.tags[element] not in NEVER_CONTENT
 
     return page.within(element for element in suspects if not is_let_off(element))

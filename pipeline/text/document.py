@@ -19,7 +19,7 @@ _FEW_TAGS = 5000
 _LONG_TAG_CHARACTERS = 4096
 _WINDOW_CHARACTERS = 16_384
 # Ends whatever a window was cut in the middle of, then marks the innermost open element.
-_PROBE = ">\"'>--></script></style><sitecensus-probe>"
+_PROBE = ">\"'>--></script></style></iframe></template></template><sitecensus-probe>"
 
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rf"(</?[a-z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}})", re.I | re.A)

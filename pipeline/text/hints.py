@@ -24,6 +24,10 @@ class Hint(IntEnum):
     """A panel that a click opens: hidden at first, yet content."""
 
 
+NEVER_CONTENT = names("nav footer select")
+SUSPECT = frozenset((Hint.COMMENTS, Hint.HIDDEN, Hint.FURNITURE))
+
+
 def _all(hint: Hint, spaced: str) -> dict[str, Hint]:
     return dict.fromkeys(names(spaced), hint)
 
@@ -63,12 +67,12 @@ _HIDING_CLASSES = names("sr-only visually-hidden visuallyhidden screen-reader-te
 _TELLING_ATTRIBUTES = names("id role style hidden aria-hidden itemprop")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CONTENT_NAME = re.compile(
-    r"(article|story|entry|post|main|product)[-_]*(body|content|text|description)", re.I
+    r"(article|story|entry|post|main|product)[-_]*(body|content|text|description)"
 )
 # Unmistakable even when run together with other words.
-_FURNITURE_STEM = re.compile("footer|sidebar|navbar|breadcrumb|newsletter|advert|caption", re.I)
+_FURNITURE_STEM = re.compile("footer|(?<!with)sidebar|navbar|breadcrumb|newsletter|advert|caption")
 # A generated name can spell anything: "css-1ad3f".
-_HASH = re.compile(r"[a-z\d]*\d[a-z][a-z\d]*", re.I)
+_HASH = re.compile(r"[a-z\d]*\d[a-z][a-z\d]*")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # "has-sidebar" and "tag-social" describe an element's state or topic, and "md:[&_nav]" its style.
 _NOT_A_NAME = re.compile(r"(.*[-_])?(has|with|no|is|text)[-_]|(tag|category)-|.*[:\[]")
@@ -86,7 +90,7 @@ def hint_of(node: LexborNode, tag: str) -> Hint:
         elif name in _TELLING_ATTRIBUTES and not (name == "id" and _is_anchor(tag, attributes)):
             hint = max(hint, _hint_of_attribute(name, value or ""))
     # A highlighter's "comment" is code.
-    return _NO_HINT if tag == "span" and hint is Hint.COMMENTS else hint
+    return _NO_HINT if hint and tag == "span" and hint is Hint.COMMENTS else hint
 
 
 def _is_anchor(tag: str, attributes: dict[str, str | None]) -> bool:
@@ -107,26 +111,24 @@ def _hint_of_attribute(name: str, value: str) -> Hint:
         return Hint.CONTENT if value in ("articleBody", "description") else Hint.NONE
     if name == "style":
         return Hint.HIDDEN if _HIDING_STYLE.search(value) else Hint.NONE
-    return Hint.HIDDEN if name == "hidden" or value == "true" else Hint.NONE
+    return Hint.HIDDEN if name == "hidden" or value == "true" else _NO_HINT
 
 
 @lru_cache(maxsize=16_384)
 def _hint_of_names(spaced: str) -> Hint:
-    return max(map(_hint_of_name, spaced.split()), default=Hint.NONE)
+    return max(map(_hint_of_name, spaced.split()), default=_NO_HINT)
 
 
 @lru_cache(maxsize=16_384)
 def _hint_of_name(name: str) -> Hint:
     if name in _HIDING_CLASSES:
         return Hint.HIDDEN
-    if _NOT_A_NAME.match(name):
-        return Hint.NONE
-    if _FURNITURE_STEM.search(name):
-        return Hint.FURNITURE
-    hint = Hint.CONTENT if _CONTENT_NAME.search(name) else Hint.NONE
-    return max(
-        [
-            hint,
-            *(_WORDS.get(word.lower(), Hint.NONE) for word in _WORD.findall(_HASH.sub("", name))),
-        ]
-    )
+    lower = name.lower()
+    if _FURNITURE_STEM.search(lower):
+        hint = Hint.FURNITURE
+    else:
+        hint = Hint.CONTENT if _CONTENT_NAME.search(lower) else _NO_HINT
+        for word in map(str.lower, _WORD.findall(name)):
+            if word in _WORDS and word in _HASH.sub("", lower):
+                hint = max(hint, _WORDS[word])
+    return _NO_HINT if hint and _NOT_A_NAME.match(name) else hint

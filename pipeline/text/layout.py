@@ -5,8 +5,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from pipeline.text.hints import Hint, hint_of
+from pipeline.text.hints import Hint
 from pipeline.text.outline import Leaf, Outline, squeeze, trim_preformatted
+from pipeline.text.skimmer import Skimmer
 
 
 class Line(NamedTuple):
@@ -22,7 +23,8 @@ class Line(NamedTuple):
 class Layout:
     """Keeps none of the parsed tree, so that thousands of pages fit in memory."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, html: str) -> None:
+        outline = Outline(html, skimmer := Skimmer())
         self.head = outline.head
         self.tags = outline.tags
         self.parents = outline.parents
@@ -30,7 +32,7 @@ class Layout:
         self._ends = outline.ends
         self.preformatted = outline.preformatted
         self.in_heading = outline.in_heading
-        self.hints = list(map(hint_of, outline.nodes, outline.tags))
+        self.hints = skimmer.hints(outline.nodes, outline.tags)
         # The body's classes describe the whole page, and a highlighter's "comment" is code.
         for element in (0, *self.preformatted):
             self.hints[element] = Hint.NONE
@@ -53,6 +55,10 @@ class Layout:
                 marks[first : ends[first]] = [True] * (ends[first] - first)
         return marks
 
+    def hinted(self, hint: Hint) -> list[int]:
+        """The elements that give this hint."""
+        return [element for element, given in enumerate(self.hints) if given is hint]
+
     def ancestry(self, element: int) -> set[int]:
         """The element and all that hold it."""
         found = {element}
@@ -67,11 +73,7 @@ class Layout:
             for element, tag in enumerate(self.tags)
             if tag == "a" and self._is_link(element, outline.nodes[element].attrs.get("href"))
         )
-        unseen = self.within(
-            element
-            for element, hint in enumerate(self.hints)
-            if hint is Hint.HIDDEN and blocks[element] != element
-        )
+        unseen = self.within(e for e in self.hinted(Hint.HIDDEN) if blocks[e] != e)
         lines = []
         for _, group in groupby(outline.leaves, itemgetter(0)):
             leaves = list(group)

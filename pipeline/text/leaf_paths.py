@@ -21,12 +21,12 @@ class _Page:
     preformatted: set[int]
 
 
-def prune_shared_leaves(outlines: Iterable[Outline]) -> list[Kept]:
+def prune_shared_leaves(bodies: Iterable[str]) -> list[Kept]:
     """A leaf is its root-to-leaf tag path together with its text, less the space around it.
 
     Departs from the paper in one way: a page that would lose every leaf keeps them all.
     """
-    pages = [_read(outline) for outline in outlines]
+    pages = [_read(Outline(html)) for html in bodies]
     counts: Counter[int] = Counter()
     if len(pages) > MAX_PAGES_PER_LEAF:
         for page in pages:

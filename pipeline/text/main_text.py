@@ -7,6 +7,7 @@ is a listing (a shop's shelf, an index, a home page), and its links are its text
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 
 from pipeline.text.boilerplate import (
     LABEL_SIZE,
@@ -16,8 +17,8 @@ from pipeline.text.boilerplate import (
     prose_size,
 )
 from pipeline.text.hints import Hint
-from pipeline.text.layout import Layout
-from pipeline.text.outline import Kept, Outline
+from pipeline.text.layout import Layout, Line
+from pipeline.text.outline import Kept
 
 # Sizes are in characters.
 _PARAGRAPH_SIZE = 80
@@ -32,9 +33,9 @@ _FAVOUR = 1.2
 """An element counts this much more for being named as content, and for holding the headline."""
 
 
-def prune_to_main_text(outlines: Iterable[Outline]) -> list[Kept]:
+def prune_to_main_text(bodies: Iterable[str]) -> list[Kept]:
     """The main text of each page of one site."""
-    pages = [Layout(outline) for outline in outlines]
+    pages = [Layout(html) for html in bodies]
     repetition = Repetition(pages)
     return [_keep(page, _Choice(page, repetition).main_lines()) for page in pages]
 
@@ -50,6 +51,11 @@ def _keep(page: Layout, numbers: list[int]) -> Kept:
             if element in page.in_heading:
                 kept.headings.append(text)
     return kept
+
+
+def _reads_as_title(line: Line) -> bool:
+    """Longer than a label, and not one long name such as a function's."""
+    return line.size > LABEL_SIZE and (" " in line.text or not line.text.isascii())
 
 
 class _Choice:
@@ -76,10 +82,9 @@ class _Choice:
     def main_lines(self) -> list[int]:
         """Numbers of the lines to keep: never none, if the page has any."""
         every = range(len(self.page.lines))
-        chosen = self._from_headline(self._prose() or self._listing())
-        if not set(chosen) - {self.headline} and not self.own:
+        if not self.own:
             return [n for n in every if self.is_open[n]] or list(every)
-        return chosen or self.own
+        return self._from_headline(self._prose() or self._listing())
 
     def _prose(self) -> list[int]:
         """The lines of an article, or none if the page is more of a listing."""
@@ -125,8 +130,7 @@ class _Choice:
         """The element whose lines sum highest, and that sum."""
         totals = self.page.totals(values)
         scores = totals.copy()
-        named = [element for element, hint in enumerate(self.page.hints) if hint is Hint.CONTENT]
-        for element in (*named, *self.spine):
+        for element in (*self.page.hinted(Hint.CONTENT), *self.spine):
             scores[element] *= _FAVOUR
         main = scores.index(max(scores))
         return main, totals[main]
@@ -149,15 +153,19 @@ class _Choice:
         """Mark each row of three or more cards: a linked title with a little text about it."""
         page, sizes = self.page, self.sizes
         cards: set[int] = set()
-        for line, is_open in zip(page.lines, self.is_open, strict=True):
-            if is_open and line.link_share > 0.9 and line.size > LABEL_SIZE:
-                element = line.element
-                while sizes[element] < _TEASER_SIZE and not (
-                    element in self.spine or element in cards
-                ):
+        last_paragraph = 0
+        for line in compress(page.lines, self.is_open):
+            element = line.element
+            if line.link_share > 0.9 and _reads_as_title(line):
+                # The title leads its card, so a card holds no earlier paragraph.
+                while element > last_paragraph and sizes[element] < _TEASER_SIZE:
+                    if element in self.spine or element in cards:
+                        break
                     if sizes[element] > line.size:
                         cards.add(element)
                     element = page.parents[element]
+            elif line.size > _PARAGRAPH_SIZE:
+                last_paragraph = element
         siblings = Counter(page.parents[card] for card in cards)
         return page.within(card for card in cards if siblings[page.parents[card]] >= 3)
 

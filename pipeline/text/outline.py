@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pipeline.text.document import names, parse_html
 from pipeline.text.records import Structure
+from pipeline.text.skimmer import Skimmer
 
 _HEADINGS = names("h1 h2 h3 h4 h5 h6")
 _BLOCKS = _HEADINGS | names(
@@ -16,6 +17,7 @@ _BLOCKS = _HEADINGS | names(
 )
 _NOT_SHOWN = names("script style title desc metadata iframe noembed noframes annotation")
 _SPACERS = names("img input")
+_SENTENCE_SIZE = 60
 
 Leaf = tuple[int, int, str]
 """A text node's line number, element and text. The texts of a line join without a separator."""
@@ -42,17 +44,27 @@ class Kept:
 class Outline:
     """Elements that hold text are numbered in document order, from the body as 0."""
 
-    def __init__(self, html: str) -> None:
+    nodes: list[LexborNode]
+    tags: list[str]
+    parents: list[int]
+    blocks: list[int]
+    """The nearest block at or above each element."""
+    ends: list[int]
+    """The number that follows each element's last descendant."""
+    leaves: list[Leaf]
+
+    def __init__(self, html: str, skimmer: Skimmer | None = None) -> None:
+        """With a skimmer, plain furniture is left out, unless it rivals the page's sentences."""
         tree = parse_html(html)
-        self.nodes = [tree.body or tree.create_node("body")]  # A frameset has none.
-        self.tags = ["body"]
-        self.parents = [0]
-        self.blocks = [0]
-        """The nearest block at or above each element."""
-        self.ends = [0]
-        """The number that follows each element's last descendant."""
-        self.leaves: list[Leaf] = []
-        counts, script_size = self._walk()
+        body = tree.body or tree.create_node("body")  # A frameset has none.
+        counts, script_size = self._walk(body, skimmer)
+        if skimmer:
+            sentences = sum([len(text) for _, _, text in self.leaves if len(text) > _SENTENCE_SIZE])
+            if sentences > skimmer.largest_size:
+                counts.update(skimmer.tags)
+                script_size += skimmer.script_size
+            else:
+                counts, script_size = self._walk(body, None)
         self.preformatted = self._inside(names("pre"))
         self.in_heading = self._inside(_HEADINGS)
 
@@ -69,29 +81,33 @@ class Outline:
         )
         self.head = Head(_title(tree), _description(tree), structure)
 
-    def _walk(self) -> tuple[Counter[str], int]:
+    def _walk(self, body: LexborNode, skimmer: Skimmer | None) -> tuple[Counter[str], int]:
         """Fill the lists; return the count of each tag and the characters of script.
 
         This is the hottest loop of a run, hence one function and local names.
         """
-        nodes, tags, parents, blocks = self.nodes, self.tags, self.parents, self.blocks
-        ends, leaves = self.ends, self.leaves
+        nodes, tags, parents, blocks, ends = [body], ["body"], [0], [0], [0]
+        self.nodes, self.tags, self.parents, self.blocks = nodes, tags, parents, blocks
+        leaves: list[Leaf] = []
+        self.ends, self.leaves = ends, leaves
         textless: list[str] = []
         element = block = line = last_element = script_size = 0
         line_block = -1
         gap = last_text = ""
-        node = nodes[0].first_child
+        node = body.first_child
         while True:
             while node is not None:
                 text = node.text_content
                 if text is None:
                     tag, child = node.tag or "", node.first_child
-                    if tag in _BLOCKS:
+                    if is_block := tag in _BLOCKS:
                         line_block = -1
+                        if skimmer and child is not None and skimmer.skips(node, tag):
+                            child = None
                     if child is not None and tag not in _NOT_SHOWN:
                         parents.append(element)
                         element = len(tags)
-                        if tag in _BLOCKS:
+                        if is_block:
                             block = element
                         nodes.append(node)
                         tags.append(tag)

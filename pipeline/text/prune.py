@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pipeline.text.leaf_paths import prune_shared_leaves
 from pipeline.text.main_text import prune_to_main_text
-from pipeline.text.outline import Kept, Outline
+from pipeline.text.outline import Kept
 from pipeline.text.records import Method, PageText, RawPage
 
-PRUNER_VERSION = 3
+PRUNER_VERSION = 4
 """Stored results are reused until this changes: raise it with any change to the output."""
 
 _PRUNERS = {"best": prune_to_main_text, "paper": prune_shared_leaves}
@@ -18,7 +18,7 @@ def prune_site(pages: Sequence[RawPage], method: Method = "best") -> list[PageTe
 
     Pages of plain text pass through. A page that has any text keeps some.
     """
-    pruned = iter(_PRUNERS[method](Outline(page.body) for page in pages if page.is_html))
+    pruned = iter(_PRUNERS[method](page.body for page in pages if page.is_html))
     return [_html_page(page, next(pruned)) if page.is_html else _text_page(page) for page in pages]
 
 

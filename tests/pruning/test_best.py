@@ -107,6 +107,27 @@ def test_content_that_looks_like_furniture_stays(markup):
     assert "kept" in prune(article("owls", inside=markup))[0]
 
 
+def test_notes_that_end_in_a_link_are_not_teasers():
+    notes = story("changes", 3)
+    items = "".join(f"<li><p>{note}<p><a href=/x>Where to read more about it</a>" for note in notes)
+    assert set(notes) <= set(prune(article("owls", inside=f"<ul>{items}</ul>"))[0])
+
+
+def test_a_short_article_under_a_misleading_name_is_not_skimmed_over():
+    [lines] = prune(
+        f"<ul>{MENU}</ul><div class=sidebar-layout>{paragraphs(story('owls', 2))}</div>"
+    )
+    assert lines == story("owls", 2)
+
+
+def test_skimmed_furniture_counts_in_the_structure():
+    footer = f"<footer><div><script>12345</script><img><ul>{MENU}</ul></div></footer>"
+    pages = [RawPage("u", article("owls", around=footer))]
+    structure = prune_site(pages)[0].structure
+    assert structure == prune_site(pages, "paper")[0].structure
+    assert (structure.divs, structure.links, structure.images) == (2, 8, 1)
+
+
 def test_text_without_spaces():
     lines = [
         f"这是第{n}段，讲的是猫头鹰在夜里怎样捕食，以及它们为什么能够无声地飞行。" * 2
