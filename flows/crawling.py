@@ -77,7 +77,7 @@ def refresh(refresh_days: float | None = None) -> None:
 
 def _log(run: Run, summary: CrawlSummary) -> None:
     run.log_metrics(
-        {"pages": summary.pages}
+        {"pages": summary.pages, "pages_fetched": summary.fetched}
         | {f"sites_{status}": count for status, count in summary.statuses.items()}
         | {f"dropped_{reason}": count for reason, count in summary.dropped.items()}
     )

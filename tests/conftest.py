@@ -6,11 +6,23 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 
+from flows import servers
 from pipeline.store.database import connect, embedded_url, open_engine
 from pipeline.store.embedded import EmbeddedServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+# Tests must never reach a developer's own store, servers or proxy.
+for name in list(os.environ):
+    is_setting = name.startswith("SITECENSUS_") and name != "SITECENSUS_TEST_DATA"
+    if (
+        is_setting
+        or name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL")
+        or name.lower().endswith("_proxy")
+    ):
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +55,23 @@ def home(postgres, tmp_path, monkeypatch):
 @pytest.fixture
 def engine(home):
     return connect()
+
+
+@pytest.fixture(scope="session")
+def prefect_url(tmp_path_factory):
+    """One real Prefect server for all tests, since each takes ten seconds to start."""
+    port = servers.claim_port()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SITECENSUS_HOME", str(tmp_path_factory.mktemp("prefect")))
+        server = servers.start_prefect(port, {"PREFECT__SERVER_EPHEMERAL": "1"})
+    server.wait_until_healthy(port, "/api/health")
+    yield servers.prefect_api_url(port)
+    server.stop()
+
+
+@pytest.fixture
+def prefect(prefect_url, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", prefect_url)
 
 
 @contextmanager

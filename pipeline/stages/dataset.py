@@ -103,7 +103,7 @@ def require_enough(usable: int, labelled: int) -> None:
         )
     if usable < MIN_SITES:
         raise NotEnoughDataError(
-            f"too few sites: {usable} of the {labelled} labelled have pages with text, and training "
+            f"too few sites: {usable} of the {labelled} labelled have text, and training "
             f"needs {MIN_SITES}; see `sitecensus status`, then `crawl` or `import pages`"
         )
 

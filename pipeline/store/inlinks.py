@@ -24,7 +24,8 @@ _INLINKS = text("""
     where coalesce(source.alias_of, source.id) != addresses.site_id
     group by 1, 2
     union all
-    select site_id, url, sum(weight), true from addresses join page_weights using (key) group by 1, 2
+    select site_id, url, sum(weight), true from addresses join page_weights using (key)
+    group by 1, 2
 """)
 
 

@@ -27,7 +27,9 @@ def crawl(
         top: Only this many of the best ranked.
     """
     summary = sitecensus.crawl(sites, top=top, **flags.given())
-    say(f"Stored {summary.pages:,} new or changed pages in {summary.seconds:,.0f} s.")
+    say(
+        f"Fetched {summary.fetched:,} pages in {summary.seconds:,.0f} s; {summary.pages:,} are stored."
+    )
     _print_outcome(summary.statuses, summary.dropped)
 
 

@@ -135,9 +135,7 @@ def _print_training(result: "TrainingResult") -> None:
         f"\nTrained the {result.method!r} method on {result.sites:,} sites, {result.pages:,} pages."
     )
     if result.sites_without_text:
-        say(
-            f"{result.sites_without_text:,} labelled sites have no text; `sitecensus status` says why."
-        )
+        say(f"{result.sites_without_text:,} labelled sites have no text; see `sitecensus status`.")
     print_evaluation(result.evaluation, result.min_visitors)
     if result.decision.promoted:
         say(f"Version {result.version} is now the champion: {result.decision.reason}.")
@@ -147,6 +145,4 @@ def _print_training(result: "TrainingResult") -> None:
 
 
 def _print_next_steps() -> None:
-    say(
-        "Next: `sitecensus predict SITE`, or `sitecensus up` to see the run and its plots in MLflow."
-    )
+    say("Next: `sitecensus predict SITE`, or `sitecensus up` to see the run in MLflow.")

@@ -1,0 +1,145 @@
+"""A study's steps against the store. Each fit leaves its answers there for the scoring."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from sqlalchemy import Connection
+
+from pipeline.audience.folds import Split, splits
+from pipeline.audience.held_out import HeldOut
+from pipeline.audience.study.answers import best_answers, same_pages, svr_answers
+from pipeline.audience.study.corpus import Corpus, DataSet, Pages
+from pipeline.audience.study.data_sets import Skipped
+from pipeline.audience.study.experiments import Experiment, Plan, variants_of
+from pipeline.audience.study.options import StudyOptions
+from pipeline.audience.study.results import Study, conclude
+from pipeline.audience.study.variants import Fit, Variant
+from pipeline.errors import NotEnoughDataError
+from pipeline.stages.dataset import Dataset, assemble
+from pipeline.stages.fitting import Workspace
+from pipeline.stages.out_of_fold import default_min_visitors
+from pipeline.store.database import connect
+from pipeline.store.labels import choose_source, label_sources, load_labels
+from pipeline.text.profiles import SiteProfile
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Names one study's data, so that any machine can load it."""
+
+    work: Workspace
+    options: StudyOptions
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit on one fold, with the variants that it answers."""
+
+    fit: Fit
+    fold: int
+    variants: tuple[Variant, ...]
+
+
+def choose_sources(
+    connection: Connection, source: str | None, second: str | None
+) -> tuple[str, str | None]:
+    """The source to train on, and the one to compare it with: by default the largest other."""
+    source = choose_source(connection, source)
+    if second is None:
+        others = {name: size for name, size in label_sources(connection).items() if name != source}
+        return source, max(others, key=others.__getitem__, default=None)
+    if second == source:
+        raise NotEnoughDataError(f"--second-source must be another source than {source!r}")
+    return source, choose_source(connection, second)
+
+
+def fix_data(work: Workspace, source: str) -> Dataset:
+    """Fix the labelled sites as each method's pruning leaves them. Returns the paper's."""
+    with connect().connect() as connection:
+        work.put("dataset best", assemble(connection, source, "best").to_bytes())
+        dataset = assemble(connection, source, "paper")
+    work.put("dataset", dataset.to_bytes())
+    return dataset
+
+
+@lru_cache(maxsize=1)
+def corpus(bench: Bench) -> Corpus:
+    dataset, least = bench.work.dataset(), bench.options.min_visitors
+    least = default_min_visitors(dataset.labels) if least is None else least
+    loaded = Corpus(list(dataset.read_sites()), dataset.labels, least)
+    if loaded.scored.sum() < 2:
+        raise NotEnoughDataError(f"fewer than two labelled sites have {least:g} or more visitors")
+    return loaded
+
+
+def jobs(bench: Bench, plan: Plan) -> list[Job]:
+    """The slowest first, so that no core is left alone with one at the end."""
+    sharing: dict[Fit, list[Variant]] = {}
+    for variant in variants_of(plan):
+        sharing.setdefault(variant.fit, []).append(variant)
+    fits = sorted(sharing, key=lambda fit: not (fit.svr and fit.svr.coupled))
+    return [Job(fit, fold, tuple(sharing[fit])) for fit in fits for fold in _splits(bench, fit)]
+
+
+def run_job(bench: Bench, job: Job) -> tuple[Fit, str | None]:
+    """Returns the fit, with the reason if this fold has too few labels for it."""
+    fit = job.fit
+    part, split = _within(bench, fit.data_set), _splits(bench, fit)[job.fold]
+    try:
+        if fit.svr:
+            answers = svr_answers(part, split, fit.svr, job.variants)
+        else:
+            profiles = _profiles(bench, fit.data_set, fit.pages)
+            answers = {job.variants[0]: best_answers(profiles, part.labels, split)}
+    except NotEnoughDataError as error:
+        return fit, f"Fold {job.fold} cannot be fitted. {error}"
+    for variant, held_out in answers.items():
+        bench.work.put(_name(variant, job.fold), held_out.to_bytes())
+    return fit, None
+
+
+def without_failed(plan: Plan, failures: dict[Fit, str]) -> Plan:
+    """The plan, with each experiment skipped that needs a fit which could not be made."""
+    kept = dict(plan)
+    for name, experiment in plan.items():
+        if isinstance(experiment, Experiment):
+            for variant in experiment.variants.values():
+                if variant.fit in failures:
+                    kept[name] = Skipped(failures[variant.fit])
+    return kept
+
+
+def score_study(bench: Bench, plan: Plan, second_source: str | None) -> Study:
+    @cache
+    def answers(variant: Variant) -> HeldOut:
+        stored = (bench.work.get(_name(variant, fold)) for fold in _splits(bench, variant.fit))
+        return HeldOut.join([HeldOut.from_bytes(data) for data in stored])
+
+    with connect().connect() as connection:
+        second = load_labels(connection, second_source) if second_source else None
+    return conclude(corpus(bench), bench.options, plan, answers, second)
+
+
+def clear(bench: Bench) -> None:
+    for loaded in (corpus, _within, _profiles):
+        loaded.cache_clear()
+    bench.work.clear()
+
+
+@lru_cache(maxsize=4)
+def _within(bench: Bench, data_set: DataSet) -> Corpus:
+    return corpus(bench).within(data_set)
+
+
+@lru_cache(maxsize=1)
+def _profiles(bench: Bench, data_set: DataSet, pages: Pages) -> list[SiteProfile]:
+    sites = Dataset.from_bytes(bench.work.get("dataset best")).read_sites()
+    return same_pages(_within(bench, data_set), pages, bench.options.seed, sites)
+
+
+def _splits(bench: Bench, fit: Fit) -> dict[int, Split]:
+    return {s.fold: s for s in splits(_within(bench, fit.data_set).labels, fit.protocol)}
+
+
+def _name(variant: Variant, fold: int) -> str:
+    return f"answers {fold} {variant.params()}"

@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from distributed import Client
+
+import sitecensus
+from flows.servers import claim_port
+from pipeline.store import stage_outputs
+from tests.webs import store_web, wait_for
+
+
+def start(stack, folder, module, *arguments):
+    """A Dask process with a home and working folder of its own."""
+    folder.mkdir()
+    process = subprocess.Popen(
+        [
+            sys.executable,
+            "-m",
+            f"distributed.cli.{module}",
+            "--host=127.0.0.1",
+            "--no-dashboard",
+            *arguments,
+        ],
+        cwd=folder,
+        env=os.environ | {"SITECENSUS_HOME": str(folder / "home"), "HOME": str(folder)},
+        stderr=subprocess.DEVNULL,
+    )
+    stack.callback(process.wait)
+    stack.callback(process.kill)
+    return process
+
+
+def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(
+    home, prefect, tmp_path, monkeypatch
+):
+    store_web(sites=40)
+    monkeypatch.setattr(stage_outputs, "SHARD_PAGES", 100)
+    address, private = f"tcp://127.0.0.1:{claim_port()}", "--dashboard-address=127.0.0.1:0"
+    with ExitStack() as stack:
+        start(
+            stack,
+            tmp_path / "scheduler",
+            "dask_scheduler",
+            f"--port={address.rpartition(':')[2]}",
+            private,
+        )
+        options = (address, "--nthreads=1", "--no-nanny", private)
+        victim, _ = (
+            start(stack, tmp_path / n, "dask_worker", *options, f"--name={n}") for n in "ab"
+        )
+        client = stack.enter_context(Client(address, set_as_default=False, timeout=120))
+        client.wait_for_workers(2, 120)
+        [victim_address] = [
+            a for a, w in client.scheduler_info()["workers"].items() if w["name"] == "a"
+        ]
+
+        def kill_midway():
+            wait_for(
+                lambda: (
+                    client.has_what().get(victim_address) and client.processing()[victim_address]
+                )
+            )
+            victim.kill()
+
+        killed = stack.enter_context(ThreadPoolExecutor(1)).submit(kill_midway)
+        monkeypatch.setenv("SITECENSUS_DASK_ADDRESS", address)
+        on_cluster = sitecensus.train(method="paper")
+        killed.result()
+        assert len(client.scheduler_info()["workers"]) == 1
+
+    monkeypatch.delenv("SITECENSUS_DASK_ADDRESS")
+    assert sitecensus.clear(results_days=0).results == 80
+    assert sitecensus.train(method="paper").evaluation == on_cluster.evaluation

@@ -1,0 +1,104 @@
+import os
+import shutil
+
+import mlflow
+import pandas as pd
+import pytest
+from mlflow import MlflowClient
+
+import sitecensus
+from flows import registry, servers, training
+from flows.runtime import run_flow
+from pipeline.errors import InputError, ModelError
+from pipeline.outputs import write_table
+from sitecensus.synthetic.web import generate_web
+from tests.webs import command, label_table
+
+
+def answering():
+    return sitecensus.predict("any.test", offline=True).model[0]
+
+
+def test_export_import_promote_and_roll_back(trained, tmp_path):
+    site = trained.web.labels.sites[0]
+    before = sitecensus.predict(site, offline=True).drop(columns="model")
+    sitecensus.export_model(tmp_path / "model.zip")
+    version = sitecensus.import_model(tmp_path / "model.zip")
+    assert answering() == "1"
+    sitecensus.promote(version)
+    assert answering() == str(version)
+    for choice in (None, 1, tmp_path / "model.zip"):
+        assert (
+            sitecensus.predict(site, offline=True, model=choice)
+            .drop(columns="model")
+            .equals(before)
+        )
+
+    scheduled = run_flow(training.train, "paper", unattended=True)
+    assert not scheduled.decision.promoted
+    assert "imported model" in scheduled.decision.reason
+
+    assert sitecensus.roll_back() == 1
+    assert sitecensus.list_models().query("champion").version.tolist() == [1]
+    with pytest.raises(ModelError, match="no earlier champion"):
+        sitecensus.roll_back()
+
+
+def test_other_attributes_are_left_to_a_person(trained):
+    sitecensus.import_labels(
+        label_table(trained.web.labels).filter(regex="site|gender"), source="g"
+    )
+    decision = run_flow(training.train, source="g", unattended=True).decision
+    assert not decision.promoted
+    assert "other attributes" in decision.reason
+    typed = sitecensus.train(source="g")
+    assert typed.decision.promoted
+    assert sitecensus.roll_back() == 1
+
+
+def test_an_alias_moved_in_mlflow_reaches_predict(trained):
+    version = sitecensus.train().version
+    client = MlflowClient(servers.local_mlflow_uri(), servers.local_mlflow_uri())
+    for alias in (version, 1):
+        client.set_registered_model_alias("sitecensus", "champion", str(alias))
+        registry.sync_champion()
+        assert answering() == str(alias)
+
+
+def test_bad_versions_and_files_are_refused(trained, tmp_path):
+    with pytest.raises(ModelError, match="no model version 99"):
+        sitecensus.promote(99)
+    (tmp_path / "junk.zip").write_text("junk")
+    with pytest.raises(InputError, match=r"junk\.zip"):
+        sitecensus.import_model(tmp_path / "junk.zip")
+
+
+def test_pyfunc_loads_a_registered_model(trained):
+    site, pages = next(iter(trained.web.pages.items()))
+    client = MlflowClient(servers.local_mlflow_uri(), servers.local_mlflow_uri())
+    model = mlflow.pyfunc.load_model(client.get_model_version("sitecensus", "1").source)
+    answer = model.predict(pd.DataFrame({"site": site, "html": list(pages.values())}))
+    assert answer[["site", "status", "pages"]].values.tolist() == [[site, "ok", 18]]
+    assert abs(answer["gender:female"][0] - trained.web.labels.shares[0, 0]) < 0.25
+
+
+def test_a_copied_home_restores_elsewhere_with_the_same_predictions(prefect_url, tmp_path):
+    def at(home, *arguments):
+        settings = {"SITECENSUS_HOME": str(tmp_path / home), "SITECENSUS_DATABASE_URL": ""}
+        done = command(*arguments, env=os.environ | settings | {"PREFECT_API_URL": prefect_url})
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    web = generate_web(".test", 30, 4)
+    rows = [(f"http://{s}{path}", html) for s in web.pages for path, html in web.pages[s].items()]
+    write_table(tmp_path / "pages.jsonl", ["url", "html"], rows)
+    label_table(web.labels).to_csv(tmp_path / "labels.csv", index=False)
+    at("old", "import", "pages", tmp_path / "pages.jsonl")
+    at("old", "import", "labels", tmp_path / "labels.csv")
+    assert "Version 1 is now the champion" in at("old", "train")
+    ask = ("predict", "--offline", "--sites", tmp_path / "labels.csv", "--format", "csv")
+    before = at("old", *ask)
+    shutil.copytree(tmp_path / "old", tmp_path / "new")
+    shutil.rmtree(tmp_path / "old")
+    assert at("new", *ask) == before
+    assert at("new", *ask, "--model", "1") == before
