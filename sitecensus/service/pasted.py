@@ -6,8 +6,10 @@ from typing import NamedTuple
 from pipeline.inputs.site_lists import SITE_COLUMNS, named_site
 from pipeline.inputs.table import plain_name
 
-# A comma or semicolon parts two entries, except inside the path of an address.
-_PIECE = re.compile(r"[^\s,;/]*(?://[^\s,;/]*)?(?:/(?:(?![,;]https?://)\S)*)?", re.IGNORECASE)
+# A comma or semicolon parts two entries, unless it is in a path and no other site follows it.
+_HOST = r"(?:https?://)?[^\s,;/]+"
+_NEXT_SITE = r"[,;]\"?(?:https?://|[a-z0-9.-]{1,253}\.(?!s?html?\b|php\b|aspx?\b)[a-z]{2})"
+_PIECE = re.compile(rf"{_HOST}(?:/(?:(?!{_NEXT_SITE})\S)*)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[\d.%)*•-]*")
 
 
