@@ -86,7 +86,9 @@ def report(answers: dict[tuple[str, Method], HeldOut]) -> None:
         return lambda *key: evaluate(keep(answers[key]), MIN_SCORED_VISITORS).attributes
 
     part("All scored sites", lambda *key: scores[key].attributes)
-    duels = {c: compare(answers[c, "best"], answers[c, "paper"], MIN_SCORED_VISITORS) for c in CORPORA}
+    duels = {
+        c: compare(answers[c, "best"], answers[c, "paper"], MIN_SCORED_VISITORS) for c in CORPORA
+    }
     row("Gain of `best` over `paper`", lambda corpus, attribute: gain(duels[corpus][attribute]))
     part("Thin sites", lambda *key: scores[key].thin)
     part("Full sites", lambda *key: scores[key].full)

@@ -82,7 +82,7 @@ def content_groups(sites: Sequence[SiteTerms | SiteProfile]) -> NDArray[np.int32
     pairs = (owners, owners[first][places])
     shared = sparse.coo_array((np.ones(len(every)), pairs), shape=(len(sites), len(sites)))
     shared.sum_duplicates()
-    shared.data = 2 * shared.data > np.minimum(sizes[shared.row], sizes[shared.col])
+    shared.data = 2 * shared.data > np.maximum(sizes[shared.row], sizes[shared.col])
     shared.eliminate_zeros()
     groups: NDArray[np.int32] = connected_components(shared, directed=False)[1]
     return groups

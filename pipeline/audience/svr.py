@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.svm import LinearSVR
@@ -25,15 +24,13 @@ from pipeline.text.vectors import FeatureSet, PageVectors
 
 # About 130,000 pages and 0.8 GB a fit. More pages are dealt into parts whose models are averaged.
 MAX_FIT_ENTRIES = 24_000_000
-# Below this, starting worker processes costs more than they save.
-_PARALLEL_ENTRIES = 2_000_000
-_MAX_WORKERS = 3
 _SITES_AT_ONCE = 500
 # liblinear's own default. scikit-learn's 1e-4 takes six times the passes for the same error.
 _TOLERANCE = 0.1
 _ALL = -1
 
 # liblinear shuffles with one random generator a process, so fits in two threads would not repeat.
+# To use more cores, give each fold a process.
 _liblinear = threading.Lock()
 
 
@@ -140,7 +137,6 @@ def _solve_all(
     """Each fit's weights, with the intercept as a last row."""
     entries = sum(len(site.text.columns) for site in sites)
     parts = -(-entries // MAX_FIT_ENTRIES) if options.level == "page" else 1
-    workers = min(cpu_count(), _MAX_WORKERS) if entries > _PARALLEL_ENTRIES else 1
     # liblinear penalises its intercept, so the targets are centred.
     means = [labels.shares[fit.sites][:, fit.columns].mean(axis=0) for fit in fits]
     solved = [np.zeros((vectors.width + 1, len(fit.columns)), np.float32) for fit in fits]
@@ -151,12 +147,9 @@ def _solve_all(
     for part in range(parts):
         dealt = _deal(sites, part, parts) if parts > 1 else sites
         X, owners = _instances(dealt, vectors, options.level), _owners(dealt, options.level)
-        results = Parallel(workers, return_as="generator")(
-            delayed(_solve)(svr, X, fit.sites[owners], labels.shares[:, fit.columns][owners] - mean)
-            for fit, mean in zip(fits, means, strict=True)
-        )
-        for result, total in zip(results, solved, strict=True):
-            total += result / parts
+        for fit, mean, total in zip(fits, means, solved, strict=True):
+            targets = labels.shares[:, fit.columns][owners] - mean
+            total += _solve(svr, X, fit.sites[owners], targets) / parts
     for total, mean in zip(solved, means, strict=True):
         total[-1] += mean
     return solved

@@ -26,7 +26,7 @@ _ASCII_FOLD = bytes(
     for byte in range(256)
 )
 # Every suffix that Porter's rules strip ends in one of these letters.
-_SUFFIX_ENDS = frozenset("cdegilmnrsty")
+_SUFFIX_ENDS = frozenset("cdegilmnrstuy")
 
 
 def chunks_of(text: str) -> list[bytes]:
