@@ -16,7 +16,7 @@ from pipeline.labels import attribute_columns
 
 JOINT = "both"
 CALIBRATION_BINS = 5
-BASELINE_C = 3.0
+BASELINE_C = 5.0
 
 Mask = NDArray[np.bool_]
 

@@ -1,8 +1,14 @@
 """Which of a history's addresses can be requested again without doing or revealing anything."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
+from pipeline.history.records import Page
+from pipeline.history.sensitive import is_sensitive
+
+MAX_FETCHED = 2_000
 _ACTION = re.compile(
     r"(?:log|sign)[\W_]?(?:out|off)|unsub|opt[\W_]?out|passw(?:or)?d"
     r"|(?<![a-z])(?:reset|confirm|verif|(?:de)?activat|delete|remove|cancel|revoke|approve|accept"
@@ -31,6 +37,27 @@ def fetchable_address(url: str) -> str | None:
     if any(_is_token(run) for run in _RUN.findall(f"{subdomain}/{path}")):
         return None
     return f"{parts.scheme}://{host}{parts.path or '/'}"
+
+
+def plan_fetch(pages: Sequence[Page], pages_a_site: int) -> dict[str, list[str]]:
+    """The addresses to request, most visited first, each with the pages that its text stands for.
+
+    Where pages differ by their query alone, as videos do, the bare address stands for none of them.
+    """
+    planned: dict[str, list[str]] = {}
+    taken: Counter[str] = Counter()
+    for page in sorted(pages, key=lambda page: -page.visits):
+        if page.text or is_sensitive(page.url) or not (address := fetchable_address(page.url)):
+            continue
+        if address in planned:
+            planned[address].append(page.url)
+        elif len(planned) < MAX_FETCHED and taken[page.site] < pages_a_site:
+            planned[address] = [page.url]
+            taken[page.site] += 1
+    return {
+        address: urls if len(urls) == 1 else [url for url in urls if "?" not in url]
+        for address, urls in planned.items()
+    }
 
 
 def _is_token(run: str) -> bool:

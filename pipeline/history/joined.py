@@ -1,6 +1,7 @@
 """`--method best`: visited sites, concepts and the sites' audiences, joined and calibrated."""
 
 from dataclasses import dataclass
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,11 @@ from pipeline.labels import attribute_columns
 
 INNER_FOLDS = 10
 PENALTIES = (1.0, 3.0, 10.0)
-HABITS = 100
-# A site's observed audience counts as much as the one predicted from its text at this many visitors.
+HABITS = 200
+# The shares of the variance that go to sites, habits and concepts.
+BLEND = (0.1, 0.8, 0.1)
+# At this many visitors, a site's observed audience counts as much as the one from its text.
 EVEN_VISITORS = 20
-CALIBRATION_C = 0.1
 
 
 class Linear(NamedTuple):
@@ -66,7 +68,7 @@ def fit_joined(
     The calibration sees only scores of people who were left out of the fit that scored them.
     """
     features = JoinedFeatures.fit(browsing, ontology)
-    if len(features.sites) < 2 or not features.terms:
+    if len(features.sites) < 2:
         raise NotEnoughDataError(f"Fewer than two sites have {MIN_PEOPLE} visitors to learn from.")
     views = features.views(browsing)
     blend = _blend(views)
@@ -90,7 +92,7 @@ def fit_joined(
 
 
 def _blend(views: Views) -> sparse.csr_array:
-    """From sites and concepts to three blocks of equal variance: sites, habits and concepts.
+    """From sites and concepts to three blocks: sites, habits and concepts.
 
     Habits are the principal components of the sites. They let sites that the same people visit
     share their evidence.
@@ -101,7 +103,8 @@ def _blend(views: Views) -> sparse.csr_array:
     sites = sparse.eye_array(views.sites.shape[1]) / _spread(views.sites)
     habits /= _spread(sparse.csr_array(views.sites @ habits))
     concepts = sparse.eye_array(views.concepts.shape[1]) / _spread(views.concepts)
-    return sparse.block_array([[sites, habits, None], [None, None, concepts]]).tocsr() / 3**0.5
+    sites, habits, concepts = map(mul, (sites, habits, concepts), np.sqrt(BLEND))
+    return sparse.block_array([[sites, habits, None], [None, None, concepts]]).tocsr()
 
 
 def _spread(X: sparse.csr_array) -> float:
@@ -117,7 +120,9 @@ def _site_audiences(views: Views, Y: Floats, people: NDArray[np.bool_]) -> tuple
     seen = views.page_weights[people].sum(axis=0)[:, None]
     words = unit_rows(views.page_sites.multiply(seen).T @ views.page_words)
     trust = visitors / (visitors + EVEN_VISITORS)
-    by_word: Floats = Ridge(fit_intercept=False).fit(words, labels, trust).coef_.T
+    by_word = np.zeros((words.shape[1], Y.shape[1]))
+    if words.nnz:
+        by_word = Ridge(fit_intercept=False).fit(words, labels, trust).coef_.T
     return by_word, trust[:, None] * (labels - words @ by_word)
 
 
@@ -132,7 +137,7 @@ def _calibrate(scores: Floats, groups: tuple[str, ...], Y: Floats) -> tuple[Floa
             [((scores - centre) / scale)[:, inputs], np.zeros((len(columns), len(inputs)))]
         )
         classes = np.append(Y[:, columns].argmax(axis=1), np.arange(len(columns)))
-        fitted = LogisticRegression(C=CALIBRATION_C, max_iter=500).fit(X, classes)
+        fitted = LogisticRegression(max_iter=500).fit(X, classes)
         # For two groups scikit-learn gives the second one's log odds alone.
         outputs = columns[-len(fitted.coef_) :]
         weights[np.ix_(inputs, outputs)] = fitted.coef_.T / scale[inputs, None]

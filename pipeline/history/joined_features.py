@@ -22,7 +22,7 @@ CONCEPT_DEPTH = 2
 
 class Views(NamedTuple):
     sites: sparse.csr_array
-    """(people, known sites): visit factor times IDF, at unit length over all their sites."""
+    """(people, known sites): visit factor times squared IDF, unit length over all sites."""
     concepts: sparse.csr_array
     """(people, concepts)."""
     page_weights: sparse.csr_array
@@ -52,7 +52,7 @@ class JoinedFeatures:
         return cls(
             ontology,
             list(compress(browsing.sites, sites)),
-            _idf(site_people[sites], len(browsing)),
+            _idf(site_people[sites], len(browsing)) ** 2,
             list(compress(browsing.terms.vocabulary, terms)),
             _idf(term_sites[terms], np.count_nonzero(site_people)),
         )

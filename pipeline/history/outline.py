@@ -40,7 +40,7 @@ class Draft:
     urls: list[str] = field(default_factory=list)
     sensitive: bool = False
 
-    def add(self, description: str, url: str) -> None:
+    def add(self, description: str, url: str = "") -> None:
         self.terms.update(terms_of(description))
         if url and len(self.urls) < MAX_SITES_PER_CONCEPT and url not in self.urls:
             self.urls.append(url)
@@ -99,13 +99,12 @@ def gather(
     return drafts
 
 
-def finish(name: str, drafts: Mapping[ConceptPath, Draft], texts: Mapping[str, str]) -> Ontology:
-    """The ontology, with the downloaded `texts` of listed sites added to their concepts."""
+def finish(name: str, drafts: Mapping[ConceptPath, Draft]) -> Ontology:
+    """The ontology, with each concept's names added to its document."""
     concepts = []
     for path, draft in sorted(drafts.items()):
         names = " ".join([*path[:-1], *[path[-1]] * NAME_WEIGHT])
-        pages = (texts[url] for url in draft.urls if url in texts)
-        terms = draft.terms + Counter(terms_of(" ".join([names, *pages])))
+        terms = draft.terms + Counter(terms_of(names))
         concepts.append(
             Concept(path, dict(terms.most_common(MAX_TERMS_PER_CONCEPT)), draft.sensitive)
         )

@@ -25,9 +25,7 @@ MAX_TEXT_CHARACTERS = 20_000
 MIN_NAME_PART = 4
 _HOST_AND_PATH = re.compile(r"[^/]*//([^/?#]*)([^?#]*)")
 _LETTERS = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
-_ADDRESS_NOISE = frozenset(
-    "www html htm php aspx asp jsp index amp en us page pages article articles post posts id".split()  # noqa: SIM905
-)
+_ADDRESS_NOISE = re.compile(r"www|html?|php|aspx?|jsp|index|amp|en|us|id|(?:page|article|post)s?")
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,15 @@ def address_words(url: str) -> str:
     """The words in a host and path. A query is left out: it holds codes and what was typed."""
     host, path = _HOST_AND_PATH.match(url).groups()  # type: ignore[union-attr]
     words = _LETTERS.findall(unquote(path[:MAX_HEADING_CHARACTERS]).lower())
-    return " ".join([_host_words(host), *(word for word in words if word not in _ADDRESS_NOISE)])
+    return " ".join(
+        [_host_words(host), *(word for word in words if not _ADDRESS_NOISE.fullmatch(word))]
+    )
 
 
 @lru_cache(maxsize=1 << 16)
 def _host_words(host: str) -> str:
-    labels = _LETTERS.findall(host.lower().rpartition(".")[0])
-    return " ".join(_split_name(label) for label in labels if label not in _ADDRESS_NOISE)
+    labels = re.findall("[a-z]{2,}", host.lower().rpartition(".")[0])
+    return " ".join(_split_name(label) for label in labels if not _ADDRESS_NOISE.fullmatch(label))
 
 
 def _split_name(name: str) -> str:

@@ -18,7 +18,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def read_dmoz(chunks: Iterable[str]) -> Iterator[Listing]:
-    """A structure or content dump. The real ones are not well-formed XML, so no parser reads them."""
+    """A structure or content dump. Real ones are not well-formed, which XML parsers refuse."""
     rest = ""
     for chunk in chunks:
         *records, rest = _RECORD_END.split(rest[-MAX_RECORD_CHARACTERS:] + chunk)

@@ -5,7 +5,6 @@ import tarfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from pipeline.errors import InputError
 from pipeline.history.ontology import ConceptPath
@@ -46,24 +45,24 @@ def _listings(files: Sequence[Path]) -> Iterator[Listing]:
 
 
 def _read(path: Path, categories: Categories) -> Iterator[Listing]:
-    with open_bytes(path) as stream:
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
         start = stream.peek(1 << 13)
         if start[257:262] == b"ustar":
             yield from _read_curlie_archive(path, categories)
         elif b"<RDF" in start or b"<Topic" in start:
-            yield from read_dmoz(iter(partial(_text(stream).read, CHUNK_CHARACTERS), ""))
+            yield from read_dmoz(iter(partial(text.read, CHUNK_CHARACTERS), ""))
         elif _STRUCTURE in path.name:
-            yield from read_curlie_structure(_text(stream), categories)
+            yield from read_curlie_structure(text, categories)
         elif _CONTENT in path.name:
             if not categories:
                 raise InputError(path, f"needs the *{_STRUCTURE} file that names its categories")
-            yield from read_curlie_content(_text(stream), categories)
+            yield from read_curlie_content(text, categories)
         elif b"tier 1" in start.lower() or start.startswith(b"PK"):
             yield from read_iab(path)
         elif b" > " in start:
-            yield from read_shopify(_text(stream))
+            yield from read_shopify(text)
         elif start.startswith(b"Top/"):
-            yield from (Listing(tuple(line.strip().split("/")[1:])) for line in _text(stream))
+            yield from (Listing(tuple(line.strip().split("/")[1:])) for line in text)
         else:
             raise InputError(path, "is not a DMOZ, Curlie, IAB or Shopify file")
 
@@ -82,7 +81,3 @@ def _members(path: Path, suffix: str) -> Iterator[Iterable[str]]:
         for member in archive:
             if member.name.endswith(suffix) and member.isfile():
                 yield (line.decode(errors="replace") for line in archive.extractfile(member) or ())
-
-
-def _text(stream: IO[bytes]) -> io.TextIOWrapper:
-    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")

@@ -1,0 +1,51 @@
+"""A table of many people's visits as their histories."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from pipeline.history.browsing import Browsing
+from pipeline.history.cleaning import clean
+from pipeline.history.page_texts import StoredTexts, as_sites, with_texts
+from pipeline.history.people import People
+from pipeline.history.records import Entry, Page
+from pipeline.inputs.panel import Person, Visit, read_people, read_visits
+from pipeline.inputs.table import TableSource
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The people who have both answers and a history."""
+
+    people: People
+    histories: list[list[Page]]
+    has_pages: bool
+    """Whether every visit names a page, and not just a site."""
+    left_out: int
+
+    @classmethod
+    def read(cls, people: Sequence[TableSource], visits: Sequence[TableSource]) -> "Panel":
+        persons: dict[str, Person] = {p.id: p for source in people for p in read_people(source)}
+        rows = [visit for source in visits for visit in read_visits(source)]
+        histories = histories_of(rows)
+        usable = People.of([person for person in persons.values() if histories.get(person.id)])
+        has_pages = all(visit.url for visit in rows)
+        own = [histories[person] for person in usable.ids]
+        return cls(usable, own, has_pages, len(persons) - len(own))
+
+
+def histories_of(visits: Iterable[Visit]) -> Mapping[str, list[Page]]:
+    """Each person's pages, cleaned as a browser's are, in order of first appearance."""
+    entries: dict[str, list[Entry]] = {}
+    for visit in visits:
+        entry = Entry(visit.url or f"https://{visit.site}", visit.title, visit.visits)
+        entries.setdefault(visit.person, []).append(entry)
+    return {person: clean(own).pages for person, own in entries.items()}
+
+
+def browsing_of(
+    histories: Sequence[Sequence[Page]], stored: StoredTexts, as_pages: bool
+) -> Browsing:
+    """The one way in which training and prediction present histories to a person model."""
+    if as_pages:
+        return Browsing.of([with_texts(history, stored.by_url) for history in histories])
+    return Browsing.of([as_sites(history, stored) for history in histories])

@@ -1,0 +1,21 @@
+"""The latest person model of each method."""
+
+from sqlalchemy import Connection
+
+from pipeline.errors import ModelError
+from pipeline.history.person_model import KIND, PersonModel
+from pipeline.store import documents
+from pipeline.text.records import Method
+
+
+def save_person_model(connection: Connection, model: PersonModel) -> None:
+    documents.put(connection, KIND, model.method, model.to_bytes())
+
+
+def load_person_model(connection: Connection, method: Method | None = None) -> PersonModel | None:
+    """That method's model, which must exist; without a method, the one trained last, if any."""
+    names = [method] if method else documents.names(connection, KIND)
+    data = documents.get(connection, KIND, names[-1]) if names else None
+    if method and data is None:
+        raise ModelError(f"no such person model; run `sitecensus history train --method {method}`")
+    return PersonModel.from_bytes(data) if data else None

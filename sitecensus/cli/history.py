@@ -1,0 +1,245 @@
+"""`sitecensus history ...` and `sitecensus import ontology`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from pipeline.text.records import Method
+from sitecensus import history
+from sitecensus.cli.crawl_flags import NO_FLAGS, CrawlFlags
+from sitecensus.cli.output import Format, note, print_rows, print_table, say
+
+IP_SERVICE = "https://checkip.amazonaws.com"
+INTERESTS_PRINTED = 10
+
+Several = Parameter(consume_multiple=True)
+
+history_app = App(
+    name="history",
+    help="""Profile your own browser history, and train on donated ones.
+
+    Example: sitecensus history profile
+    """,
+)
+
+
+@history_app.command
+def export(
+    file: Path | None = None, /, *, output: Path | None = None, browser: str | None = None
+) -> None:
+    """Print every visited web address, unfiltered, as CSV.
+
+    Example: sitecensus history export places.sqlite --output history.csv
+
+    Args:
+        file: A browser's history file, a Takeout export or a CSV. By default, all your browsers.
+        output: Write to this file, readable by you alone.
+        browser: Read only this browser, such as firefox.
+    """
+    from sitecensus.history.files import EXPORT_COLUMNS, export_row
+
+    entries = history.export(file, output=output, browser=browser)
+    if output:
+        note(f"Wrote {len(entries):,} addresses to {output}")
+    else:
+        print_rows(EXPORT_COLUMNS, map(export_row, entries), "csv")
+
+
+@history_app.command
+def profile(
+    file: Path | None = None,
+    /,
+    *,
+    browser: str | None = None,
+    report: Annotated[Path, Parameter(alias="--output")] = Path("history-profile.html"),
+    ontology: str = "interests",
+    method: Method | None = None,
+    fetch: bool = False,
+    ip: str | None = None,
+    public_ip: bool = False,
+    ip_service: Annotated[str, Parameter(env_var="SITECENSUS_IP_SERVICE")] = IP_SERVICE,
+    geoip: Path | None = None,
+    flags: CrawlFlags = NO_FLAGS,
+) -> None:
+    """Your interests, gender, age and country, with an HTML report. By default nothing is sent.
+
+    Example: sitecensus history profile --browser firefox --report me.html
+
+    Args:
+        file: A browser's history file, a Takeout export or a CSV. By default, all your browsers.
+        browser: Read only this browser, such as firefox.
+        report: The HTML file to write, readable by you alone.
+        ontology: interests, shopping, or the name of an imported one.
+        method: Which trained person model to use. By default, the one trained last.
+        fetch: Download visited pages into memory, without cookies or query strings.
+        ip: An IP address whose country to look up, offline.
+        public_ip: Ask --ip-service for this machine's public IP address.
+        ip_service: A URL that answers with the caller's address.
+        geoip: A .mmdb file to use in place of the built-in country data.
+    """
+    from sitecensus.reports.history import verdicts
+
+    result = history.profile(
+        file,
+        browser=browser,
+        report=report,
+        ontology=ontology,
+        method=method,
+        fetch=fetch,
+        ip=ip,
+        ip_service=ip_service if public_ip else None,
+        geoip=geoip,
+        **flags.given(),
+    )
+    read = result.coverage
+    say(f"{', '.join(read.sources)}: {read.pages:,} pages on {read.sites:,} sites\n")
+    for attribute, words, shares in verdicts(result):
+        figures = ", ".join(f"{group} {share:.0%}" for group, share in shares.items())
+        say(f"{attribute.capitalize():<9}{words}{f' ({figures})' if figures else ''}")
+    say(f"\n{result.basis}\n")
+    if result.interests:
+        rows = [(i.name, f"{i.share:.0%}", i.pages, ", ".join(i.topics)) for i in result.interests]
+        print_table(["Interest", "Share", "Pages", "Topics"], rows[:INTERESTS_PRINTED])
+    else:
+        say("Interests: not enough to say")
+    say(f"\nReport: {report}")
+
+
+@history_app.command
+def donate(
+    file: Path | None = None,
+    /,
+    *,
+    output: Path = Path("donation.csv"),
+    browser: str | None = None,
+    gender: str | None = None,
+    age: int | None = None,
+    drop: Annotated[tuple[str, ...], Several] = (),
+    yes: bool = False,
+) -> None:
+    """Write your gender, age band and visits by site to a file for training. Sends nothing.
+
+    Example: sitecensus history donate --output donation.csv
+
+    Args:
+        file: A browser's history file, a Takeout export or a CSV. By default, all your browsers.
+        output: The file to write, readable by you alone.
+        browser: Read only this browser, such as firefox.
+        gender: female, male or non-binary. Asked for if not given.
+        age: In years; only its band is written. Asked for if not given.
+        drop: Sites to leave out.
+        yes: Write the file without asking.
+    """
+    from sitecensus.cli import donating
+
+    donation = history.donate(
+        file,
+        gender=gender or donating.ask_gender(),
+        age=donating.ask_age() if age is None else age,
+        output=output,
+        browser=browser,
+        drop=drop,
+        review=donating.show if yes else donating.review,
+    )
+    note(f"Wrote {output}. Nothing was sent." if donation else "Nothing was written.")
+
+
+@history_app.command
+def train(
+    *,
+    people: Path | None = None,
+    visits: Path | None = None,
+    donations: Annotated[tuple[Path, ...], Several] = (),
+    method: Method = "best",
+    ontology: str | None = None,
+    target_error: float = 0.01,
+    compare_layers: bool = False,
+) -> None:
+    """Cross-validate a person model, then fit it on everyone.
+
+    Example: sitecensus history train --people people.csv --visits visits.csv
+
+    Args:
+        people: A table of person, gender, age and optionally fold.
+        visits: A table of person, site or url, and optionally title and visits.
+        donations: Files written by `history donate`, or folders of them.
+        method: best, or the paper's network.
+        ontology: By default interests for best, and shopping for paper.
+        target_error: The mean squared error at which the paper's network stops.
+        compare_layers: Also run the paper's comparison of hidden layers.
+    """
+    result = history.train(
+        people,
+        visits,
+        donations=donations,
+        method=method,
+        ontology=ontology,
+        target_error=target_error,
+        compare_layers=compare_layers,
+    )
+    print_table(
+        ["Method", "Attribute", "Accuracy", "Log loss", "Calibration error"],
+        [(*s[:2], f"{s[2]:.1%}", f"{s[3]:.3f}", f"{s[4]:.1%}") for s in result.scores],
+    )
+    if result.layer_trials:
+        say()
+        trials = [(hidden, epochs, f"{error:.4f}") for hidden, epochs, error in result.layer_trials]
+        print_table(["Hidden layers", "Epochs", "Error"], trials)
+    say(f"\nStored the {method!r} person model of {result.people:,} people. Run {result.run_id}")
+    if result.left_out:
+        note(f"Left out {result.left_out:,} people without visits, a gender or an age.")
+
+
+@history_app.command
+def predict(*, visits: Path, format: Format = "table", method: Method | None = None) -> None:
+    """Print the probable gender and age of each person in a table of visits.
+
+    Example: sitecensus history predict --visits visits.csv --format csv
+
+    Args:
+        visits: A table of person, site or url, and optionally title and visits.
+        format: How to print the rows.
+        method: Which trained person model to use. By default, the one trained last.
+    """
+    result = history.predict(visits, method=method)
+    note(result.basis)
+
+    def cell(share: float | None) -> object:
+        return share and (f"{share:.0%}" if format == "table" else round(share, 6))
+
+    rows = (
+        [person, *(cell(guess.shares.get(g)) for g in result.groups), guess.status, guess.sites]
+        for person, guess in result.people.items()
+    )
+    print_rows(["person", *result.groups, "status", "sites"], rows, format)
+
+
+def import_ontology(
+    *files: Path,
+    name: str | None = None,
+    root: str | None = None,
+    depth: int = 4,
+    download: bool = False,
+    flags: CrawlFlags = NO_FLAGS,
+) -> None:
+    """Import an interest hierarchy: DMOZ RDF, Curlie's dump, or the IAB's or Shopify's taxonomy.
+
+    Example: sitecensus import ontology content.rdf.u8.gz --root Top/Shopping --name dmoz
+
+    Args:
+        files: The hierarchy's files.
+        name: What --ontology calls it. By default, the first file's name.
+        root: The concept whose children become the top concepts.
+        depth: Levels to keep below the root. Deeper concepts join their ancestor.
+        download: Also download the listed sites for the concepts' documents.
+    """
+    found = history.import_ontology(
+        files, name=name, root=root, depth=depth, download=download, **flags.given()
+    )
+    say(
+        f"Imported {found.name!r}: {found.concepts:,} concepts in {found.levels} levels, "
+        f"{found.top_concepts:,} at the top and {found.sensitive:,} never reported."
+    )
+    if download:
+        say(f"Downloaded {found.downloaded:,} listed pages.")

@@ -1,0 +1,5 @@
+"""Profile your own browser history, and train on histories that were donated knowingly."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,94 @@
+"""Training the person model on people who agreed to it, and applying it to a table of visits."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.errors import InputError
+from pipeline.history.network import PAPER_ERROR
+from pipeline.history.panel import Panel, histories_of
+from pipeline.history.person_model import Guess
+from pipeline.inputs.panel import read_visits
+from pipeline.inputs.table import TableSource
+from pipeline.store.database import connect
+from pipeline.store.ontologies import load_ontology
+from pipeline.store.visited_pages import stored_texts
+from pipeline.text.records import Method
+from sitecensus.history.files import File
+from sitecensus.history.guessing import guess
+
+if TYPE_CHECKING:
+    from flows.history import PersonTraining
+
+DEFAULT_ONTOLOGIES = {"best": "interests", "paper": "shopping"}
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    groups: tuple[str, ...]
+    people: dict[str, Guess]
+    basis: str
+    """Which model made the guesses."""
+
+
+def train(
+    people: File | None = None,
+    visits: File | None = None,
+    *,
+    donations: File | Iterable[File] = (),
+    method: Method = "best",
+    ontology: str | None = None,
+    target_error: float = PAPER_ERROR,
+    compare_layers: bool = False,
+) -> "PersonTraining":
+    """Cross-validate by person, log to MLflow, and store a model fitted on everyone.
+
+    `donations` are files that `donate` wrote, or folders of them. `target_error` and
+    `compare_layers` belong to the paper's network.
+    """
+    from flows.runtime import run_flow, warm_up
+
+    donated = _files([donations] if isinstance(donations, str | PathLike) else donations)
+    if (people is None) != (visits is None) or not (people or donated):
+        raise InputError("history train", "needs both people and visits, or donations")
+    if method not in DEFAULT_ONTOLOGIES:
+        raise InputError(method, "is not a method; choose best or paper")
+    if not 0 <= target_error < 1:
+        raise InputError(str(target_error), "is not an error from 0 to below 1")
+    if compare_layers and method != "paper":
+        raise InputError("compare layers", "applies to the paper's method only")
+    ontology = ontology or DEFAULT_ONTOLOGIES[method]
+    tables = [(*_files([file] if file else []), *donated) for file in (people, visits)]
+    warm_up()
+    # Checked out here, since an error inside the flow would put the offending cell in its log.
+    Panel.read(*tables)
+    with connect().connect() as connection:
+        load_ontology(connection, ontology)
+
+    from flows.history import Request, train_person_model
+
+    request = Request(tables[0], tables[1], method, ontology, target_error)
+    return run_flow(train_person_model, request, compare_layers)
+
+
+def predict(visits: TableSource, *, method: Method | None = None) -> Predictions:
+    """A guess for each person, by the model trained last unless `method` picks one."""
+    histories = histories_of(read_visits(visits))
+    with connect().connect() as connection:
+        stored = stored_texts(connection, list(histories.values()))
+    guesses, basis = guess(list(histories.values()), stored, method)
+    return Predictions(basis.groups, dict(zip(histories, guesses, strict=True)), basis.description)
+
+
+def _files(named: Iterable[File]) -> list[Path]:
+    """Each file once, so that no donor's visits count twice."""
+    files: list[Path] = []
+    for path in (Path(name).resolve() for name in named):
+        inside = sorted(p for p in path.glob("*") if p.suffix.lower() in _TABLES)
+        if path.is_dir() and not inside:
+            raise InputError(path, "is a folder without a table")
+        files += inside or [path]
+    return list(dict.fromkeys(files))
