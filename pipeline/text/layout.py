@@ -59,6 +59,11 @@ class Layout:
         """The elements that give this hint."""
         return [element for element, given in enumerate(self.hints) if given is hint]
 
+    def row_of(self, number: int) -> int | None:
+        """The table row of a line that stands directly in a cell."""
+        block = self.blocks[self.lines[number].element]
+        return self.parents[block] if self.tags[block] in ("td", "th") else None
+
     def ancestry(self, element: int) -> set[int]:
         """The element and all that hold it."""
         found = {element}

@@ -136,8 +136,23 @@ class _Choice:
         return main, totals[main]
 
     def _own_lines_in(self, element: int) -> list[int]:
-        inside = self.page.within([element])
-        return [number for number in self.own if inside[self.page.lines[number].element]]
+        """A table row stays whole, though some of its cells ("yes", "integer") are common."""
+        page, inside = self.page, self.page.within([element])
+        own = [number for number in self.own if inside[page.lines[number].element]]
+        rows = {page.row_of(number) for number in own} - {None}
+        if not rows:
+            return own
+        common = compress(range(len(page.lines)), self.is_template)
+        cells = [
+            number
+            for number in common
+            if page.row_of(number) in rows
+            and self.is_open[number]
+            and inside[page.lines[number].element]
+            and page.lines[number].size <= LABEL_SIZE
+            and not page.lines[number].link_share
+        ]
+        return sorted(own + cells)
 
     def _has_article(self, in_teaser: list[bool]) -> bool:
         """Whether some element holds a run of paragraphs, however many links surround it."""

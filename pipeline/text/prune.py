@@ -7,7 +7,7 @@ from pipeline.text.main_text import prune_to_main_text
 from pipeline.text.outline import Kept
 from pipeline.text.records import Method, PageText, RawPage
 
-PRUNER_VERSION = 4
+PRUNER_VERSION = 5
 """Stored results are reused until this changes: raise it with any change to the output."""
 
 _PRUNERS = {"best": prune_to_main_text, "paper": prune_shared_leaves}

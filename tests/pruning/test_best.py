@@ -128,6 +128,11 @@ def test_skimmed_furniture_counts_in_the_structure():
     assert (structure.divs, structure.links, structure.images) == (2, 8, 1)
 
 
+def test_a_table_row_keeps_its_common_cells():
+    pages = [article(n, inside=f"<table><tr><td>column {n}<td>integer</table>") for n in range(5)]
+    assert prune(*pages)[0][-2:] == ["column 0", "integer"]
+
+
 def test_text_without_spaces():
     lines = [
         f"这是第{n}段，讲的是猫头鹰在夜里怎样捕食，以及它们为什么能够无声地飞行。" * 2
