@@ -80,4 +80,4 @@ def _fit(squares: Floats, thin: Floats, noise: Floats) -> Floats:
         # Noisy labels can reach the coverage with no width at all, so stay near the likelihood's.
         low, high = logs[0] - np.log(1.5), logs[0] + np.log(1.5)
     size = low if excess(low) >= 0 else high if excess(high) <= 0 else brentq(excess, low, high)
-    return np.exp(np.array([[size], [size + logs[1]]]))
+    return np.exp([[size], [size + logs[1]]], dtype=np.float64)

@@ -36,7 +36,7 @@ def page_weights(site: SiteTerms, weighting: Weighting, vectors: PageVectors) ->
         if weighting.scheme == "log":
             # Smoothed counts can be under one, where 1 + ln would turn negative.
             weights = np.minimum(weights, 1 + np.log(weights.clip(min=1)))
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def _neighbour_inlinks(text: sparse.csr_array, inlinks: Floats, neighbours: int) -> Floats:

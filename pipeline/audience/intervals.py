@@ -28,5 +28,7 @@ def draw_variance(shares: Floats) -> Floats:
 
 def half_widths(shares: Floats, word_counts: NDArray[np.int64], spread: Floats) -> Floats:
     """(sites, groups). `spread` is (2, groups): a base variance and an addition for thin text."""
-    variance = draw_variance(shares) * (spread[0] + np.outer(thinness(word_counts), spread[1]))
+    variance: Floats = draw_variance(shares) * (
+        spread[0] + np.outer(thinness(word_counts), spread[1])
+    )
     return Z * np.sqrt(variance)

@@ -24,6 +24,8 @@ from pipeline.text.site_terms import SiteTerms
 from pipeline.text.vectors import SiteVector
 
 MIN_WORDS = 3
+# Vectors are held until their sites are explained.
+_EXPLAINED_AT_ONCE = 256
 
 Site = SiteTerms | SiteProfile
 """A profile serves the default method only, and cannot be explained."""
@@ -61,7 +63,12 @@ class AudienceModel:
 
     def predict(self, sites: Sequence[Site], explain: bool = False) -> list[Estimate]:
         """One estimate for each site, in order."""
-        shares, statuses, word_counts = self.predict_shares(sites)
+        if explain and len(sites) > _EXPLAINED_AT_ONCE:
+            starts = range(0, len(sites), _EXPLAINED_AT_ONCE)
+            batches = (sites[start : start + _EXPLAINED_AT_ONCE] for start in starts)
+            return [estimate for batch in batches for estimate in self.predict(batch, explain)]
+        vectors = [self._vector(site) for site in sites] if explain else []
+        shares, statuses, word_counts = self._score(sites, vectors or map(self._vector, sites))
         mean = self.training_mean
         index = np.divide(100 * shares, mean, out=np.full_like(shares, 100), where=mean > 0)
         tables = {"shares": shares, "index": index}
@@ -74,25 +81,14 @@ class AudienceModel:
             if status is Status.OK:
                 for name, table in tables.items():
                     figures[name] = dict(zip(self.groups, table[row].tolist(), strict=True))
-                if explain and isinstance(site, SiteTerms):
-                    figures["evidence"] = self._evidence(site, shares[row])
+            if explain and isinstance(site, SiteTerms) and isinstance(found := vectors[row], tuple):
+                figures["evidence"] = self._evidence(site, found, shares[row])
             known = self.was_trained_on(site.site)
             estimates.append(Estimate(site.site, status, len(site), known, **figures))
         return estimates
 
     def predict_shares(self, sites: Sequence[Site]) -> Shares:
-        scores = np.tile(self.intercept, (len(sites), 1))
-        word_counts = np.array([site.word_count for site in sites], np.int64)
-        statuses = [Status.TOO_LITTLE_TEXT] * len(sites)
-        for row in np.flatnonzero(word_counts >= MIN_WORDS).tolist():
-            vector = self._vector(sites[row])
-            statuses[row] = Status.UNFAMILIAR_TEXT if vector is None else Status.OK
-            if vector is not None:
-                scores[row] += vector.values @ self.weights.take(vector.rows, axis=0)
-        to_shares = clip_and_rescale if self.method == "paper" else softmax_by_attribute
-        shares = to_shares(scores, self.groups)
-        shares[[status is not Status.OK for status in statuses]] = self.training_mean
-        return Shares(shares, statuses, word_counts)
+        return self._score(sites, map(self._vector, sites))
 
     def to_bytes(self) -> bytes:
         """A zip of JSON and arrays. The same model always gives the same bytes."""
@@ -107,32 +103,44 @@ class AudienceModel:
     def _training_sites(self) -> frozenset[int]:
         return frozenset(self.trained_on.tolist())
 
-    def _vector(self, site: Site) -> SiteVector | None:
-        """None for unfamiliar text."""
+    def _vector(self, site: Site) -> SiteVector | Status:
+        """The site's vector, or why the model declines it."""
+        if site.word_count < MIN_WORDS:
+            return Status.TOO_LITTLE_TEXT
         if isinstance(site, SiteProfile):
-            if isinstance(self.features, PaperFeatures):
-                raise TypeError("The paper's method reads pages: give it SiteTerms.")
-            familiar = self.familiarity.accepts(site.hashes, site.strengths)
-            return self.features.vector(site.hashes, site.strengths) if familiar else None
-        terms, strengths = strongest_terms(site)
-        hashes = site.hashes[terms]
+            terms, hashes, strengths = np.arange(len(site.hashes)), site.hashes, site.strengths
+        else:
+            terms, strengths = strongest_terms(site)
+            hashes = site.hashes.take(terms)
         if not self.familiarity.accepts(hashes, strengths):
-            return None
-        if isinstance(self.features, PaperFeatures):
-            return self.features.vector(site)
-        vector = self.features.vector(hashes, strengths)
-        return vector._replace(terms=terms[vector.terms])
+            return Status.UNFAMILIAR_TEXT
+        if isinstance(self.features, ProfileFeatures):
+            rows, values, known = self.features.vector(hashes, strengths)
+            return SiteVector(rows, values, terms.take(known))
+        if isinstance(site, SiteProfile):
+            raise TypeError("The paper's method reads pages: give it SiteTerms.")
+        return self.features.vector(site)
 
-    def _evidence(self, site: SiteTerms, shares: Floats) -> dict[str, Evidence]:
-        vector = self._vector(site)
-        assert vector is not None
+    def _score(self, sites: Sequence[Site], vectors: Iterable[SiteVector | Status]) -> Shares:
+        scores, statuses = np.tile(self.intercept, (len(sites), 1)), [Status.OK] * len(sites)
+        for row, vector in enumerate(vectors):
+            if isinstance(vector, Status):
+                statuses[row] = vector
+            else:
+                scores[row] += vector.values @ self.weights.take(vector.rows, axis=0)
+        to_shares = clip_and_rescale if self.method == "paper" else softmax_by_attribute
+        shares = to_shares(scores, self.groups)
+        shares[[status is not Status.OK for status in statuses]] = self.training_mean
+        return Shares(shares, statuses, np.array([site.word_count for site in sites], np.int64))
+
+    def _evidence(self, site: SiteTerms, vector: SiteVector, shares: Floats) -> dict[str, Evidence]:
         # How the shares move with the scores, near this site's own.
-        slopes = np.zeros((len(shares), len(shares)))
+        slopes = np.zeros((len(shares), len(shares)), np.float32)
         for columns in attribute_columns(self.groups).values():
             own = shares[columns]
             gain = np.ones_like(own) if self.method == "paper" else own
-            slopes[np.ix_(columns, columns)] = np.diag(gain) - np.outer(gain, own)
-        pushes = (self.weights.take(vector.rows, axis=0) * vector.values[:, None]) @ slopes
+            slopes[np.ix_(columns, columns)] = np.diag(gain) - np.outer(own, gain)
+        pushes = (slopes @ self.weights.take(vector.rows, axis=0).T) * vector.values
         evidence = explain_site(site, vector.terms, pushes, self.features.page_weights(site))
         return dict(zip(self.groups, evidence, strict=True))
 

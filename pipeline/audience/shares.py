@@ -27,4 +27,5 @@ def softmax_by_attribute(scores: Floats, groups: Sequence[str]) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds

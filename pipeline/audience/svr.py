@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.svm import LinearSVR
 
-from pipeline.audience.archive import pack, unpacked
+from pipeline.audience.archive import Arrays, pack, unpacked
 from pipeline.audience.familiarity import Familiarity
 from pipeline.audience.features import Level, PaperFeatures, stack
 from pipeline.audience.folds import content_groups, inner_folds
@@ -68,7 +68,7 @@ class PageSVRs:
 
     def to_bytes(self) -> bytes:
         header = {"features": self.vectors.features, "level": self.level}
-        arrays = {"weights": self.weights, "intercept": self.intercept}
+        arrays: Arrays = {"weights": self.weights, "intercept": self.intercept}
         arrays |= {"inner": self.inner_predictions, "common": self.familiarity.common.hashes}
         floor = {"familiar_share": self.familiarity.floor_share}
         return pack("set of SVRs", header | floor, arrays | page_vector_arrays(self.vectors))
@@ -112,7 +112,7 @@ def fit_svrs(
             rows = np.flatnonzero(np.isin(owners, batch))
             for fit, own in zip(fits, solved, strict=True):
                 if fit.left_out == fold:
-                    inner[np.ix_(rows, fit.columns)] = X @ own[:-1] + own[-1]
+                    inner[rows[:, None], fit.columns] = X @ own[:-1] + own[-1]
     fitted = weights[:-1], weights[-1].astype(float), inner
     return PageSVRs(vectors, options.level, Familiarity.fit(sites), *fitted)
 

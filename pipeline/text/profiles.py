@@ -41,10 +41,9 @@ def profile_of(site: SiteTerms | SiteProfile) -> SiteProfile:
 def strongest_terms(site: SiteTerms) -> tuple[NDArray[np.intp], NDArray[np.float16]]:
     """A profile's terms, as positions in the site's vocabulary, and their strengths."""
     scales = word_weights(site, page_shares(site))
-    pooled = sum(
-        np.bincount(part.columns, scales.repeat(part.lengths) * part.counts, len(site.hashes))
-        for part in (site.text, site.stop_words)
-    )
+    pooled = np.zeros(len(site.hashes))
+    for part in (site.text, site.stop_words):
+        pooled += np.bincount(part.columns, scales.repeat(part.lengths) * part.counts, len(pooled))
     terms = np.flatnonzero(pooled > 0)
     if len(terms) > MAX_PROFILE_TERMS:
         terms = np.sort(np.argpartition(pooled, -MAX_PROFILE_TERMS)[-MAX_PROFILE_TERMS:])
@@ -53,8 +52,8 @@ def strongest_terms(site: SiteTerms) -> tuple[NDArray[np.intp], NDArray[np.float
 
 def page_shares(site: SiteTerms) -> NDArray[np.float64]:
     """Each page's share of the profile."""
-    weights = np.sqrt(1 + site.inlinks)
-    return weights / weights.sum()
+    weights: NDArray[np.float64] = np.sqrt(1 + site.inlinks)
+    return weights / float(weights.sum())
 
 
 def page_prints(site: SiteTerms | SiteProfile) -> NDArray[np.int64]:

@@ -80,9 +80,13 @@ class SiteTerms:
     def word_count(self) -> int:
         return int(self.word_counts.sum())
 
-    def words(self) -> list[str]:
-        """A readable word for each hash."""
-        return self.spellings.decode().split("\n")[: len(self.hashes)]
+    def words(self, terms: NDArray[np.intp] | None = None) -> list[str]:
+        """A readable word for each of these positions in `hashes`, or for all."""
+        terms = np.arange(len(self.hashes)) if terms is None else terms
+        breaks = (np.frombuffer(self.spellings, np.uint8) == ord("\n")).nonzero()[0]
+        edges = np.concatenate([[-1], breaks, [len(self.spellings)]])
+        spans = zip((edges[terms] + 1).tolist(), edges[terms + 1].tolist(), strict=True)
+        return [self.spellings[start:end].decode() for start, end in spans]
 
     def select(self, page_positions: Positions | NDArray[np.bool_]) -> "SiteTerms":
         """The pages at these positions, or under this mask. The vocabulary stays whole."""
@@ -100,7 +104,7 @@ class SiteTerms:
 
     def to_bytes(self) -> bytes:
         """A JSON header and raw arrays, each padded so that it can be read in place."""
-        arrays = [self.hashes, self.word_counts, self.structure.ravel()]
+        arrays: list[NDArray[Any]] = [self.hashes, self.word_counts, self.structure.ravel()]
         arrays += [*self.text, *self.headings, *self.stop_words]
         layout = [(array.dtype.str, len(array)) for array in arrays]
         header = json.dumps([self.site, self.urls, layout]).encode()

@@ -113,7 +113,9 @@ class PageVectors:
 
 def inverse(values: NDArray[Any]) -> NDArray[Any]:
     """1 / values, and 0 for 0, so that an empty vector stays empty when it is scaled."""
-    return np.divide(1, values, out=np.zeros(values.shape, values.dtype), where=values != 0)
+    inverted = np.zeros(values.shape, values.dtype)
+    np.divide(1, values, out=inverted, where=values != 0)
+    return inverted
 
 
 def _tf_idf(site: SiteTerms, counts: Counts, vocabulary: Vocabulary, first_row: int) -> _Block:
@@ -125,4 +127,5 @@ def _tf_idf(site: SiteTerms, counts: Counts, vocabulary: Vocabulary, first_row: 
 
 
 def _unit_pages(layout: Counts, values: NDArray[np.float32]) -> NDArray[np.float32]:
-    return values * inverse(np.sqrt(layout.page_sums(values * values))).repeat(layout.lengths)
+    scales: NDArray[np.float32] = inverse(np.sqrt(layout.page_sums(values * values)))
+    return values * scales.repeat(layout.lengths)
