@@ -11,7 +11,7 @@ from prefect.schedules import Cron
 from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 
-from flows import crawling, registry, training, upkeep
+from flows import crawling, registry, study, training, upkeep
 from pipeline.errors import InputError
 from pipeline.settings import Settings
 
@@ -29,6 +29,7 @@ def deployments() -> list[RunnerDeployment]:
         _deployment(upkeep.score, settings.score_schedule),
         _deployment(upkeep.clear, settings.clear_schedule if clears else "off"),
         _deployment(crawling.crawl),
+        _deployment(study.study),
     ]
 
 

@@ -27,6 +27,7 @@ from .api.operating import up as up
 from .api.operating import worker as worker
 from .api.predicting import predict as predict
 from .api.serving import serve as serve
+from .api.studying import study as study
 from .api.training import run as run
 from .api.training import score as score
 from .api.training import train as train

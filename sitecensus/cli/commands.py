@@ -10,6 +10,7 @@ from sitecensus.cli import (
     operating,
     predicting,
     serving,
+    studying,
     training,
 )
 
@@ -33,7 +34,7 @@ _SECTIONS = {
     "Estimate": [training.demo, training.run, predicting.predict, history.history_app],
     "Step by step": [
         *(collecting.crawl, import_app, collecting.extract),
-        *(training.train, training.evaluate, keeping.export),
+        *(training.train, training.evaluate, studying.study, keeping.export),
     ],
     "Operate": [
         *(keeping.status, models.models_app, serving.serve, operating.up, operating.worker),

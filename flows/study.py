@@ -1,0 +1,122 @@
+"""The site paper's experiments on the stored pages and labels."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from prefect import flow
+
+from flows import text_tasks, tracking
+from flows.provenance import code_version
+from flows.retrying import stage
+from flows.spreading import spread
+from flows.tracking import Run
+from pipeline.audience.study.experiments import Plan, plan_study, variants_of
+from pipeline.audience.study.findings import findings
+from pipeline.audience.study.options import StudyOptions
+from pipeline.audience.study.results import Study
+from pipeline.audience.study.scores import Outcome, Score
+from pipeline.progress import progress
+from pipeline.settings import Settings
+from pipeline.stages import study as steps
+from pipeline.stages.fitting import Workspace
+from pipeline.stages.study import Bench
+from pipeline.store.database import connect
+
+EXPERIMENT = "sitecensus study"
+
+# With fewer pages, starting other processes takes longer than the fits.
+_PAGES_WORTH_PROCESSES = 2000
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    run: Run
+    source: str
+    second_source: str | None
+    study: Study
+
+
+@flow(name="study", persist_result=False)
+def study(
+    source: str | None = None,
+    second_source: str | None = None,
+    options: StudyOptions = StudyOptions(),  # noqa: B008
+) -> StudyResult:
+    """Run every experiment of the site paper that the data supports. No model is registered.
+
+    Args:
+        source: The label source. By default SITECENSUS_LABEL_SOURCE, the only one, or `default`.
+        second_source: The label source to compare it with. By default, the largest other.
+        options: The thresholds of DS1 to DS4, the smoothing grid and the fold protocol.
+    """
+    with connect().connect() as connection:
+        source = source or Settings().label_source
+        source, second_source = steps.choose_sources(connection, source, second_source)
+    params = {"source": source, "second_source": second_source, "code": code_version()}
+    with tracking.parent_run("study", params | asdict(options), EXPERIMENT) as run:
+        bench = Bench(Workspace(run.id), options)
+        try:
+            for method in ("paper", "best"):
+                text_tasks.prune(run, method)
+                text_tasks.features(run, method)
+            plan = data_sets(run, bench, source)
+            plan = fits(run, bench, plan)
+            result = scores(bench, plan, second_source)
+            variant_runs(run, plan, result)
+        finally:
+            steps.clear(bench)
+    return StudyResult(run, source, second_source, result)
+
+
+@stage
+def data_sets(parent: Run, bench: Bench, source: str) -> Plan:
+    """Draw DS1 to DS3, and lay out the experiments that they support."""
+    dataset = steps.fix_data(bench.work, source)
+    parent.log_params({"data_digest": dataset.digest})
+    parent.log_metrics({"sites": len(dataset.labels), "pages": dataset.pages})
+    return plan_study(steps.corpus(bench), bench.options)
+
+
+@stage
+def fits(parent: Run, bench: Bench, plan: Plan) -> Plan:
+    """Fit each model once a fold, and answer for all the variants that share it."""
+    jobs = [partial(steps.run_job, bench, job) for job in steps.jobs(bench, plan)]
+    processes = bench.work.dataset().pages >= _PAGES_WORTH_PROCESSES
+    reasons = spread("Fitting", jobs, processes=processes)
+    parent.log_metrics({"models": len(jobs)})
+    return steps.without_failed(plan, {fit: reason for fit, reason in reasons if reason})
+
+
+@stage
+def scores(bench: Bench, plan: Plan, second_source: str | None) -> Study:
+    """Errors, t-tests, and the comparison of label sources on DS4."""
+    return steps.score_study(bench, plan, second_source)
+
+
+@stage
+def variant_runs(parent: Run, plan: Plan, result: Study) -> None:
+    """One MLflow run a variant, and the findings on the parent."""
+    runs = [(name, v.params(), result.scores[v]) for v, name in variants_of(plan).items()]
+    if isinstance(sources := result.outcomes["sources"], Outcome):
+        for (row, column), score in sources.scores.items():
+            runs.append((f"sources: {row}, {column}", {"data_set": "DS4"}, score))
+    with progress("Recording variants", len(runs)) as advance:
+        for name, params, score in runs:
+            with parent.child(name, params) as run:
+                run.log_metrics(_metrics(score))
+            advance()
+    parent.describe("\n".join(f"- **{topic}.** {text}" for topic, text in findings(result)))
+
+
+def _metrics(score: Score) -> dict[str, float]:
+    metrics = {f"{group}_absolute_error": error.model for group, error in score.groups.items()}
+    for attribute, errors in score.errors.items():
+        metrics |= {
+            f"{attribute}_sites": errors.sites,
+            f"{attribute}_rmse": errors.model.pooled_rmse,
+            f"{attribute}_per_site_rmse": errors.model.per_site_rmse,
+            f"{attribute}_baseline_rmse": errors.baseline.pooled_rmse,
+            f"{attribute}_baseline_per_site_rmse": errors.baseline.per_site_rmse,
+            f"{attribute}_p_value": errors.p_value,
+        }
+    return metrics

@@ -1,0 +1,64 @@
+"""The site paper's study."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from flows.runtime import run_flow, warm_up
+from pipeline.audience.folds import Protocol
+from pipeline.audience.study.options import StudyOptions
+from pipeline.errors import InputError
+from pipeline.outputs import atomic_file
+from pipeline.settings import Settings
+from pipeline.stages.dataset import require_enough
+from pipeline.store.database import connect
+from pipeline.store.labels import choose_source, count_with_pages
+
+if TYPE_CHECKING:
+    from flows.study import StudyResult
+
+
+class StudyArguments(TypedDict, total=False):
+    """The fields of StudyOptions, which describes them."""
+
+    pages: int
+    min_words: int
+    heading_words: int
+    lengths: tuple[int, ...]
+    min_sites: int
+    strict: bool
+    alphas: tuple[float, ...]
+    neighbours: tuple[int, ...]
+    protocol: Protocol
+    min_visitors: float | None
+    seed: int
+
+
+def study(
+    report: str | PathLike[str] = "study.html",
+    *,
+    source: str | None = None,
+    second_source: str | None = None,
+    **options: Unpack[StudyArguments],
+) -> "StudyResult":
+    """Run the paper's experiments on the stored pages and labels, and write an HTML report."""
+    settled, path = StudyOptions(**options), Path(report)
+    # Checked here too, so that these mistakes are reported before any server starts.
+    if path.is_dir():
+        raise InputError(path, "is a folder; name a file for the report")
+    with connect().connect() as connection:
+        source = choose_source(connection, source or Settings().label_source)
+        require_enough(*count_with_pages(connection, source))
+        if second_source:
+            choose_source(connection, second_source)
+    warm_up()
+    from flows import study as flows
+    from sitecensus.reports.study import study_report
+
+    result = run_flow(flows.study, source, second_source, settled)
+    html = study_report(result.study, result.source, result.second_source)
+    # MLflow first, so that a path which cannot be written does not lose the report.
+    result.run.log_text("study.html", html)
+    with atomic_file(path) as draft:
+        draft.write_text(html, encoding="utf-8")
+    return result
