@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from threading import Condition, Thread
+from threading import Condition, Lock, Thread
 
 from cachetools import TTLCache
 from sqlalchemy import Engine
@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 from pipeline.store import leases
 from pipeline.store.database import url_of
 from pipeline.store.targets import find_targets
-from spiders.child import crawler_process
+from spiders.child import crawler_processes
 from spiders.jobs import CrawlJob
 from spiders.options import CrawlOptions
 
@@ -38,7 +38,7 @@ class CrawlQueue:
 
     def __init__(self, engine: Engine, options: CrawlOptions) -> None:
         self._engine, self._options = engine, options
-        self._changed, self._is_stopping = Condition(), False
+        self._changed, self._admitting, self._is_stopping = Condition(), Lock(), False
         self._admitted: set[str] = set()
         self._waiting: list[tuple[list[str], list[int]]] = []
         self._ended: TTLCache[str, CrawlState] = TTLCache(10 * MAX_QUEUED, REST_SECONDS)
@@ -54,15 +54,18 @@ class CrawlQueue:
         """Queue as many as there is room for."""
         if not entries:
             return {}
-        # Held throughout: an entry that is admitted but not yet in the store would look done.
-        with self._changed:
-            new = [entry for entry in dict.fromkeys(entries) if entry not in self._admitted]
-            if new := new[: MAX_QUEUED - len(self._admitted)]:
-                self._waiting.append((new, self._enqueue(new)))
-                self._admitted.update(new)
-                self._changed.notify()
-            admitted = [entry for entry in entries if entry in self._admitted]
-        return dict.fromkeys(entries, CrawlState.QUEUE_FULL) | self._progress(admitted)
+        # A lock of its own, so that a slow write holds up no request for a stored site.
+        with self._admitting:
+            with self._changed:
+                new = [entry for entry in dict.fromkeys(entries) if entry not in self._admitted]
+                room = MAX_QUEUED - len(self._admitted)
+            if taken := new[:room]:
+                site_ids = self._enqueue(taken)
+                with self._changed:
+                    self._waiting.append((taken, site_ids))
+                    self._admitted.update(taken)
+                    self._changed.notify()
+        return self._progress(entries) | dict.fromkeys(new[room:], CrawlState.QUEUE_FULL)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -114,9 +117,10 @@ class CrawlQueue:
     def _crawl(self, site_ids: list[int]) -> CrawlState:
         if not site_ids:
             return CrawlState.DONE
+        job = CrawlJob(self._options, site_ids, url_of(self._engine))
         try:
-            with crawler_process(CrawlJob(self._options, site_ids, url_of(self._engine))) as ticks:
-                for _ in ticks:
+            with crawler_processes([job]) as reports:
+                for _ in reports:
                     if self._is_stopping:
                         break
         except Exception:

@@ -30,7 +30,7 @@ function show(element, text) {
 
 // Returns the sites to ask about again.
 function draw(found, slots) {
-  show(notice, found.notice?.replaceAll("`", ""));
+  show(notice, found.notice?.replace(/`(.*?)`/g, "“$1”"));
   for (const { site, html } of found.cards) {
     if (!slots.has(site)) {
       slots.set(site, { element: results.appendChild(document.createElement("div")) });
