@@ -95,8 +95,12 @@ def report(answers: dict[tuple[str, Method], HeldOut]) -> None:
     part("Not declined", rescored(lambda each: each.take(~each.declined)))
     part("Not used in development", rescored(untouched))
     head("Labels inside the 80% interval")
+
+    def coverage(method: Method) -> None:
+        row(f"`{method}`", lambda c, attribute: f"{scores[c, method].coverage[attribute]:.1%}")
+
     for method in METHODS:
-        row(f"`{method}`", lambda c, a, m=method: f"{scores[c, m].coverage[a]:.1%}")  # type: ignore[misc]
+        coverage(method)
 
 
 def gain(comparison: Comparison) -> str:

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from pipeline.audience.shares import Floats
 
-PENALTIES = (0.15, 1.5)
+PENALTIES = (0.3, 3.0)
 """One loose fit and one stiff fit. The second level learns how to mix them."""
 
 # Up to here the kernel is cheap and gives exact leave-one-out scores.

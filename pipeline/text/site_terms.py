@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-TERMS_VERSION = 2
+TERMS_VERSION = 3
 """Raised whenever the same pages would give other counts, hashes or bytes."""
 
 STOP_BIT = 1
@@ -58,8 +58,8 @@ class SiteTerms:
     urls: tuple[str, ...]
     hashes: NDArray[np.int64]
     """The site's vocabulary, sorted. A term has the same hash on every site."""
-    spellings: bytes
-    """The site's commonest word for each hash, one a line."""
+    spellings: NDArray[np.uint8]
+    """The site's commonest word for each hash, one a line, in UTF-8."""
     text: Counts
     """The paper's T: terms of the title, the description and the main text."""
     headings: Counts
@@ -83,10 +83,11 @@ class SiteTerms:
     def words(self, terms: NDArray[np.intp] | None = None) -> list[str]:
         """A readable word for each of these positions in `hashes`, or for all."""
         terms = np.arange(len(self.hashes)) if terms is None else terms
-        breaks = (np.frombuffer(self.spellings, np.uint8) == ord("\n")).nonzero()[0]
+        breaks = (self.spellings == ord("\n")).nonzero()[0]
         edges = np.concatenate([[-1], breaks, [len(self.spellings)]])
         spans = zip((edges[terms] + 1).tolist(), edges[terms + 1].tolist(), strict=True)
-        return [self.spellings[start:end].decode() for start, end in spans]
+        text = self.spellings.tobytes()
+        return [text[start:end].decode() for start, end in spans]
 
     def select(self, page_positions: Positions | NDArray[np.bool_]) -> "SiteTerms":
         """The pages at these positions, or under this mask. The vocabulary stays whole."""
@@ -105,11 +106,11 @@ class SiteTerms:
     def to_bytes(self) -> bytes:
         """A JSON header and raw arrays, each padded so that it can be read in place."""
         arrays: list[NDArray[Any]] = [self.hashes, self.word_counts, self.structure.ravel()]
-        arrays += [*self.text, *self.headings, *self.stop_words]
+        arrays += [*self.text, *self.headings, *self.stop_words, self.spellings]
         layout = [(array.dtype.str, len(array)) for array in arrays]
         header = json.dumps([self.site, self.urls, layout]).encode()
         padded = [part + bytes(-len(part) % 8) for part in [header, *(a.tobytes() for a in arrays)]]
-        return b"".join([len(header).to_bytes(8), *padded, self.spellings])
+        return b"".join([len(header).to_bytes(8), *padded])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "SiteTerms":
@@ -125,7 +126,7 @@ class SiteTerms:
             site=site,
             urls=tuple(urls),
             hashes=arrays[0],
-            spellings=data[end + -end % 8 :],
+            spellings=arrays[12],
             text=Counts(*arrays[3:6]),
             headings=Counts(*arrays[6:9]),
             stop_words=Counts(*arrays[9:12]),

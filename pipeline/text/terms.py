@@ -47,7 +47,7 @@ def count_terms(site: str, pages: Sequence[PageText]) -> SiteTerms:
         site=site,
         urls=tuple(page.url for page in pages),
         hashes=hashes,
-        spellings=spellings,
+        spellings=np.frombuffer(spellings, np.uint8),
         text=part(in_body & is_term),
         headings=part(~in_body & is_term, len(pages)),
         stop_words=part(in_body & ~is_term),
