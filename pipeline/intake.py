@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, exists, func, select, update
+from sqlalchemy import Connection, Engine, func, select, update
 
 from pipeline.addresses import hash64, host_of, is_front_page, page_key, site_of
 from pipeline.inputs.saved_pages import Redirect
@@ -16,7 +16,7 @@ from pipeline.store import pages as store
 from pipeline.store.database import among
 from pipeline.store.pages import PageContent, PageId, PageRow
 from pipeline.store.sites import ensure_sites
-from pipeline.store.tables import pages, sites
+from pipeline.store.tables import sites
 from pipeline.store.visits import make_alias
 from pipeline.text.glance import glance_at
 from pipeline.text.junk import judge
@@ -29,6 +29,8 @@ BATCH_CHARACTERS = 16_000_000
 BATCHES_BEFORE_WORKERS = 3
 # One process reads and writes, and cannot feed more than this.
 MAX_WORKERS = 4
+# Training follows at once, before Postgres would notice by itself how the tables have grown.
+PAGES_WORTH_ANALYSING = 10_000
 _IMPORT_LOCK = hash64(b"sitecensus import")
 
 
@@ -88,6 +90,7 @@ def import_pages(engine: Engine, items: Iterable[RawPage | Redirect]) -> ImportS
     """Store saved pages: all of them or, on any error, none. The first copy of a page counts."""
     with engine.begin() as connection, progress("Importing pages") as advance:
         connection.execute(select(func.pg_advisory_xact_lock(_IMPORT_LOCK)))
+        store.use_indexes(connection)
         importer = _Importer(connection)
         read = 0
         for batch in _inspect_all(_batches(items)):
@@ -146,16 +149,17 @@ class _Importer:
         moves = {key: target for key, target in self._redirects.items() if key not in self._kept}
         store.write_redirects(self._connection, moves)
         ids = ensure_sites(self._connection, self._verdicts)
-        has_pages = exists().where(pages.c.site_id == sites.c.id)
-        for verdict in set(self._verdicts.values()) - {Status.OK}:
-            junk = [ids[site] for site, status in self._verdicts.items() if status is verdict]
-            empty = update(sites).where(among(sites.c.id, junk), ~has_pages)
-            self._connection.execute(empty.where(sites.c.alias_of.is_(None)).values(status=verdict))
-        these = among(sites.c.id, ids.values())
-        filled = update(sites).where(these, has_pages, sites.c.status != Status.OK)
-        self._connection.execute(filled.values(status=Status.OK, detail=None))
+        # A site that is ok has pages from before, which junk does not displace.
+        verdicts = self._verdicts | dict.fromkeys(self._site_ids, Status.OK)
+        for verdict in set(verdicts.values()):
+            chosen = [ids[site] for site, status in verdicts.items() if status is verdict]
+            unread = update(sites).where(among(sites.c.id, chosen), sites.c.status != Status.OK)
+            self._connection.execute(unread.values(status=verdict, detail=None))
         self._merge_moved_sites()
-        statuses = self._connection.scalars(select(sites.c.status).where(these))
+        if self._summary.stored >= PAGES_WORTH_ANALYSING:
+            self._connection.exec_driver_sql("analyze sites, pages, links")
+        query = select(sites.c.status).where(among(sites.c.id, ids.values()))
+        statuses = self._connection.scalars(query)
         self._summary.statuses.update(map(Status, statuses))
         return self._summary
 

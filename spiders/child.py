@@ -1,49 +1,63 @@
-"""Run a job in a process of its own, so that Scrapy shares no event loop with the caller."""
+"""Run jobs in processes of their own, so that Scrapy shares no event loop with the caller."""
 
-import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any
 
 from pipeline.errors import CrawlError, SiteCensusError
 from spiders.jobs import CrawlJob, FetchJob
 
 
 @contextmanager
-def crawler_process(job: CrawlJob | FetchJob) -> Iterator[Iterator[Any]]:
-    """The process's messages. It ends with the block, whatever ends the block."""
-    child = subprocess.Popen(
-        # -P: a `spiders` folder where the user happens to be must not be imported.
-        [sys.executable, "-P", "-m", "spiders.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        # A traceback could show an address from someone's history.
-        stderr=subprocess.DEVNULL if isinstance(job, FetchJob) else None,
-        # Ctrl-C is for the parent to handle.
-        start_new_session=True,
-    )
-    assert child.stdin is not None and child.stdout is not None
-    try:
-        # On a pipe, since a command line can be read by every user of the machine.
-        with suppress(BrokenPipeError):
-            pickle.dump(job, child.stdin)
-            child.stdin.flush()
-        yield _messages(child.stdout)
-    finally:
-        child.kill()
-        with suppress(BrokenPipeError):
-            child.stdin.close()
-        child.stdout.close()
-        child.wait()
+def crawler_processes(jobs: Sequence[CrawlJob | FetchJob]) -> Iterator[Iterator[tuple[int, Any]]]:
+    """Each message with its job's number. The processes end with the block, whatever ends it."""
+    with ExitStack() as stack:
+        pipes = [stack.enter_context(_process(isinstance(job, FetchJob))) for job in jobs]
+        for pipe, job in zip(pipes, jobs, strict=True):
+            # Not on the command line, which every user of the machine can read.
+            with suppress(ConnectionError):
+                pipe.send(job)
+        yield _messages(pipes)
 
 
-def _messages(pipe: IO[bytes]) -> Iterator[Any]:
-    try:
-        while (message := pickle.load(pipe)) is not None:
+@contextmanager
+def _process(is_silent: bool) -> Iterator[Connection]:
+    ours, theirs = Pipe()
+    with theirs:
+        child = subprocess.Popen(
+            # -P: a `spiders` folder where the user happens to be must not be imported.
+            [sys.executable, "-P", "-m", "spiders.worker"],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            # A traceback could show an address from someone's history.
+            stderr=subprocess.DEVNULL if is_silent else None,
+            # Ctrl-C is for the parent to handle.
+            start_new_session=True,
+        )
+    with ours, child:
+        try:
+            yield ours
+        finally:
+            child.kill()
+
+
+def _messages(pipes: list[Connection]) -> Iterator[tuple[int, Any]]:
+    """A process ends with None, or with the error that stopped it."""
+    running = {pipe: number for number, pipe in enumerate(pipes)}
+    while running:
+        # With a timeout, since a cancelled flow can interrupt a thread only between waits.
+        ready = wait(running, timeout=0.5)
+        for pipe in [pipe for pipe in running if pipe in ready]:
+            try:
+                message = pipe.recv()
+            except (EOFError, OSError):
+                raise CrawlError("the crawler process ended early; run the command again") from None
             if isinstance(message, SiteCensusError):
                 raise message
-            yield message
-    except (EOFError, pickle.UnpicklingError):
-        raise CrawlError("the crawler process ended early; run the command again") from None
+            if message is None:
+                del running[pipe]
+            else:
+                yield running[pipe], message

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pipeline.progress import progress
 from pipeline.text.records import RawPage
-from spiders.child import crawler_process
+from spiders.child import crawler_processes
 from spiders.jobs import FetchJob
 from spiders.options import CrawlOptions
 
@@ -20,9 +20,9 @@ def fetch_pages(urls: Iterable[str], options: CrawlOptions) -> list[RawPage]:
     found = {}
     with (
         progress("Fetching pages", len(wanted)) as advance,
-        crawler_process(FetchJob(options, wanted)) as answers,
+        crawler_processes([FetchJob(options, wanted)]) as answers,
     ):
-        for answer in answers:
+        for _, answer in answers:
             if isinstance(answer, RawPage):
                 found[answer.url] = answer
             advance()

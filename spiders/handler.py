@@ -54,7 +54,7 @@ class GuardedHandler(BaseDownloadHandler):
                 await self._resolver.refuse_private(url.raw_host or "")
             async with (self._proxied if proxy else self._direct).get(
                 url,
-                headers=request.headers.to_unicode_dict() if request.headers else None,
+                headers=request.headers.to_tuple_list(),
                 allow_redirects=False,
                 proxy=proxy,
             ) as answer:

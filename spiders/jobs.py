@@ -28,3 +28,11 @@ class CrawlReport:
     pages: int = 0
     page_bytes: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: "CrawlReport") -> "CrawlReport":
+        return CrawlReport(
+            self.sites_left + other.sites_left,
+            self.pages + other.pages,
+            self.page_bytes + other.page_bytes,
+            self.dropped + other.dropped,
+        )

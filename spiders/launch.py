@@ -1,5 +1,6 @@
 """Start a crawl, show its progress, and sum it up."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -15,11 +16,15 @@ from pipeline.status import Status
 from pipeline.store import leases
 from pipeline.store.database import among, url_of
 from pipeline.store.tables import pages, sites
-from spiders.child import crawler_process
+from spiders.child import crawler_processes
 from spiders.jobs import CrawlJob, CrawlReport
 from spiders.options import CrawlOptions
 
 LOG_INTERVAL_SECONDS = 60
+PAGES_PER_PROCESS_SECOND = 200
+# Fewer pages are crawled before another process would have started.
+MIN_PAGES_PER_PROCESS = 500
+MAX_PROCESSES = 4
 # A page's row, its links and their indexes, besides its compressed body.
 ROW_BYTES = 2000
 
@@ -69,12 +74,16 @@ def _crawl(engine: Engine, site_ids: list[int], options: CrawlOptions) -> CrawlR
     if not site_ids:
         return report
     total, done = len(site_ids), 0
+    jobs = _jobs(url_of(engine), site_ids, options)
+    latest = [CrawlReport(sites_left=len(job.site_ids)) for job in jobs]
     started = logged = monotonic()
     with (
         progress("Crawling sites", total) as advance,
-        crawler_process(CrawlJob(options, site_ids, url_of(engine))) as reports,
+        crawler_processes(jobs) as reports,
     ):
-        for report in reports:
+        for number, message in reports:
+            latest[number] = message
+            report = sum(latest, CrawlReport(sites_left=0))
             newly_done = max(total - report.sites_left - done, 0)
             done += newly_done
             note = _disk_note(report, done, total, options)
@@ -85,6 +94,17 @@ def _crawl(engine: Engine, site_ids: list[int], options: CrawlOptions) -> CrawlR
                 print(f"Crawling: {done:,} of {total:,} sites, {note}{left}", file=sys.stderr)
         advance(total - done, f"{report.pages:,} pages, {_size(_disk_bytes(report))}")
     return report
+
+
+def _jobs(database_url: str, site_ids: list[int], options: CrawlOptions) -> list[CrawlJob]:
+    """One process, unless the delay is so short that a core would set the pace."""
+    at_once = min(options.concurrency, len(site_ids))
+    most = len(site_ids) * options.max_pages // MIN_PAGES_PER_PROCESS
+    if options.delay:
+        most = min(most, int(at_once / options.delay / PAGES_PER_PROCESS_SECOND))
+    count = max(min(most, at_once, os.cpu_count() or 1, MAX_PROCESSES), 1)
+    shared = options.model_copy(update={"concurrency": options.concurrency // count})
+    return [CrawlJob(shared, site_ids[number::count], database_url) for number in range(count)]
 
 
 def _disk_note(report: CrawlReport, done: int, total: int, options: CrawlOptions) -> str:

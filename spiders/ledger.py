@@ -83,6 +83,9 @@ class Ledger:
         found, self.findings = self.findings, Findings()
         self._has_room.set()
         held = await self._run(partial(self._write, found, site_ids))
+        # A site that was lost may be leased again, and must then start clean.
+        self.findings.pages = [row for row in self.findings.pages if row.site_id in held]
+        self.findings.outcomes = [done for done in self.findings.outcomes if done.site_id in held]
         self.pages_written += len(found.pages) + len(found.unchanged)
         self.bytes_written += found.page_bytes
         return held - {outcome.site_id for outcome in found.outcomes}
@@ -104,6 +107,7 @@ class Ledger:
         while True:
             try:
                 with self._engine.begin() as connection:
+                    pages.use_indexes(connection)
                     return work(connection)
             except (DBAPIError, psycopg.Error) as error:
                 # COPY goes straight to the driver, so its errors come unwrapped.

@@ -36,7 +36,7 @@ class RobotsMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         recent = 8 * crawler.settings["CRAWL_OPTIONS"].concurrency
-        self._loading = lru_cache(recent)(lambda origin: asyncio.create_task(self._load(origin)))
+        self._loading = lru_cache(recent)(self._start_loading)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -54,6 +54,9 @@ class RobotsMiddleware:
 
     async def rules_for(self, url: str) -> Rules:
         return await asyncio.shield(self._loading(origin_of(url)))
+
+    def _start_loading(self, origin: str) -> asyncio.Task[Rules]:
+        return asyncio.create_task(self._load(origin))
 
     async def _load(self, origin: str) -> Rules:
         try:

@@ -1,4 +1,4 @@
-"""The crawler process. It reads a job on stdin and writes pickled messages on stdout.
+"""The crawler process. Its stdin is a two-way pipe: a job comes in, and messages go out.
 
 It has no orderly shutdown: the store is consistent at every moment, so it is simply killed.
 """
@@ -7,9 +7,9 @@ import asyncio
 import gc
 import logging
 import os
-import pickle
 import resource
 import sys
+from multiprocessing.connection import Connection
 from threading import Thread
 
 from scrapy.crawler import Crawler
@@ -23,25 +23,28 @@ OPEN_FILES = 10_240
 
 
 def main() -> None:
-    job: CrawlJob | FetchJob = pickle.load(sys.stdin.buffer)
-    Thread(target=_die_with_parent, daemon=True).start()
+    parent = Connection(os.dup(sys.stdin.fileno()))
+    try:
+        job: CrawlJob | FetchJob = parent.recv()
+    except (EOFError, OSError):
+        return
+    Thread(target=_die_with, args=(parent,), daemon=True).start()
     # Scrapy and asyncio would log addresses, which may come from someone's history.
     logging.disable()
     _allow_many_sockets()
+    # Each request makes hundreds of objects; few live long enough to collect.
     gc.freeze()
+    gc.set_threshold(20_000, 5, 5)
+    # The database thread needs the interpreter only briefly, but after every statement.
+    sys.setswitchinterval(0.001)
     spider = SiteSpider if isinstance(job, CrawlJob) else PageSpider
     crawler = Crawler(spider, scrapy_settings(job.options))
-    asyncio.run(crawler.crawl_async(job=job, send=_send))
+    asyncio.run(crawler.crawl_async(job=job, send=parent.send))
 
 
-def _send(message: object) -> None:
-    pickle.dump(message, sys.stdout.buffer)
-    sys.stdout.buffer.flush()
-
-
-def _die_with_parent() -> None:
+def _die_with(parent: Connection) -> None:
     """The pipe closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
+    parent.poll(None)
     os._exit(1)
 
 

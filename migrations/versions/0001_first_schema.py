@@ -101,7 +101,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site_id", "key"),
     )
     op.create_index(op.f("ix_pages_key"), "pages", ["key"], unique=False)
-    op.create_index("ix_pages_digest", "pages", ["site_id", "digest"], unique=False)
+    op.create_index("ix_pages_digest", "pages", ["digest"], unique=False)
     op.create_table(
         "scores",
         sa.Column("site", sa.Text(), nullable=False),

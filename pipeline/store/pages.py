@@ -10,7 +10,6 @@ import zstandard
 from sqlalchemy import (
     ARRAY,
     BigInteger,
-    Column,
     ColumnElement,
     Connection,
     Text,
@@ -92,7 +91,8 @@ def read_pages(
 
 
 def read_body(connection: Connection, page: PageId) -> str | None:
-    body = connection.scalar(select(pages.c.body).where(_pairs(pages.c.key, [page])))
+    query = select(pages.c.body).where(pages.c.site_id == page[0], pages.c.key == page[1])
+    body = connection.scalar(query)
     return None if body is None else decompress(body)
 
 
@@ -105,16 +105,16 @@ def named_subdomains(connection: Connection) -> set[str]:
 def stored_versions(connection: Connection, rows: Sequence[PageRow]) -> dict[PageId, int]:
     """The version of each of these pages that is stored already."""
     query = select(pages.c.site_id, pages.c.key, pages.c.version)
-    found = connection.execute(query.where(_pairs(pages.c.key, [row.id for row in rows])))
+    found = connection.execute(query.where(among(pages.c.key, [row.content.key for row in rows])))
     return {(site_id, key): version for site_id, key, version in found}
 
 
 def stored_twins(connection: Connection, rows: Sequence[PageRow]) -> dict[tuple[int, int], int]:
     """By site and digest, the key of the stored page that has the text of one of these."""
-    digests = [(row.site_id, row.content.digest) for row in rows]
+    digests = {(row.site_id, row.content.digest) for row in rows}
     query = select(pages.c.site_id, pages.c.digest, pages.c.key)
-    found = connection.execute(query.where(_pairs(pages.c.digest, digests)))
-    return {(site_id, digest): key for site_id, digest, key in found}
+    found = connection.execute(query.where(among(pages.c.digest, [d for _, d in digests])))
+    return {(site, digest): key for site, digest, key in found if (site, digest) in digests}
 
 
 def write_pages(
@@ -151,7 +151,7 @@ def write_pages(
 def touch_pages(connection: Connection, unchanged: Collection[PageId]) -> None:
     """Note that the server says these pages are as stored."""
     if unchanged:
-        these = update(pages).where(_pairs(pages.c.key, unchanged))
+        these = update(pages).where(_pages_among(unchanged))
         connection.execute(these.values(fetched_at=func.now()))
 
 
@@ -168,6 +168,12 @@ def write_redirects(connection: Connection, targets: Mapping[int, int]) -> None:
     rows = insert(redirects).from_select(["key", "target_key"], select(_unnest(moves)))
     newest = {"target_key": rows.excluded.target_key}
     connection.execute(rows.on_conflict_do_update(index_elements=["key"], set_=newest))
+
+
+def use_indexes(connection: Connection) -> None:
+    """For this transaction. Statistics and cached plans lag far behind a table being filled."""
+    connection.exec_driver_sql("set local enable_seqscan = off")
+    connection.exec_driver_sql("set local plan_cache_mode = force_custom_plan")
 
 
 def lock_sites(connection: Connection, site_ids: Iterable[int]) -> None:
@@ -190,6 +196,7 @@ def _confirm(connection: Connection, unchanged: Sequence[PageRow]) -> None:
     if fetched := [(*row.id, row.etag, row.last_modified) for row in unchanged if not row.imported]:
         new = _unnest(fetched, (BigInteger, BigInteger, Text, Text))
         these = update(pages).where(pages.c.site_id == new.c[0], pages.c.key == new.c[1])
+        these = these.where(among(pages.c.key, [row[1] for row in fetched]))
         connection.execute(
             these.values(etag=new.c[2], last_modified=new.c[3], fetched_at=func.now())
         )
@@ -198,8 +205,9 @@ def _confirm(connection: Connection, unchanged: Sequence[PageRow]) -> None:
 def _delete(connection: Connection, gone: Collection[PageId]) -> set[int]:
     if not gone:
         return set()
-    connection.execute(delete(links).where(_pairs(links.c.page_key, gone)))
-    deleted = delete(pages).where(_pairs(pages.c.key, gone)).returning(pages.c.site_id)
+    sources = tuple_(links.c.site_id, links.c.page_key).in_(select(_unnest(gone)))
+    connection.execute(delete(links).where(among(links.c.site_id, dict(gone)), sources))
+    deleted = delete(pages).where(_pages_among(gone)).returning(pages.c.site_id)
     return set(connection.scalars(deleted))
 
 
@@ -208,9 +216,10 @@ def _raise_revisions(connection: Connection, site_ids: Collection[int]) -> None:
     connection.execute(these.values(revision=sites.c.revision + 1))
 
 
-def _pairs(column: Column[int], pairs: Collection[tuple[int, int]]) -> ColumnElement[bool]:
-    """`(site_id, column) IN pairs`."""
-    return tuple_(column.table.c.site_id, column).in_(select(_unnest(pairs)))
+def _pages_among(ids: Collection[PageId]) -> ColumnElement[bool]:
+    """The first test is one that an index answers, whatever join the planner picks."""
+    has_key = among(pages.c.key, [key for _, key in ids])
+    return has_key & tuple_(pages.c.site_id, pages.c.key).in_(select(_unnest(ids)))
 
 
 def _unnest(rows: Collection[Sequence[Any]], types: Sequence[Any] = (BigInteger,) * 2) -> Any:

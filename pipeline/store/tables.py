@@ -74,7 +74,7 @@ pages = Table(
     Column("etag", Text),
     Column("last_modified", Text),
     Column("fetched_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
-    Index("ix_pages_digest", "site_id", "digest"),
+    Index("ix_pages_digest", "digest"),
 )
 
 # Links from a page to other sites.

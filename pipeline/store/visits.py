@@ -105,7 +105,7 @@ def read_assignments(
     stored = select(pages.c.site_id, pages.c.key, *facts, is_fresh, pages.c.imported)
     stored = stored.order_by(pages.c.fetched_at.desc(), pages.c.key)
     for site_id, key, *page in connection.execute(stored.where(among(pages.c.site_id, site_ids))):
-        found[site_id].pages[key] = StoredPage(*page)
+        found[site_id].pages[key] = StoredPage._make(page)
     leading = select(pages.c.site_id, redirects).join(pages, pages.c.key == redirects.c.target_key)
     for site_id, key, target in connection.execute(leading.where(among(pages.c.site_id, site_ids))):
         found[site_id].redirects[key] = target

@@ -49,7 +49,8 @@ JUNK = [
 
 REAL = [
     "<title>Bikes for sale</title><p>Used bikes for sale. This tandem is for sale at half price.",
-    "<title>Contact the bakery</title><form>Message <textarea></textarea>Verify you are human: captcha</form>",
+    "<title>Contact the bakery</title><form>Message <textarea></textarea>"
+    "Verify you are human: captcha</form>",
     "<title>Join</title><p>Get our weekly letter on growing roses and other shrubs at home."
     "<form>I'm not a robot <div class=g-recaptcha></div></form>",
     "<title>Just a moment</title><p>Why does it say this domain is for sale?" + ARTICLE,

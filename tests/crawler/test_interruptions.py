@@ -22,14 +22,14 @@ from pipeline.store.tables import links, pages, sites
 from spiders.launch import crawl_sites
 from tests.crawler.web import Reply, options, page, redirect, tree
 
-BUDGET = 10
+BUDGET = 8
 COMMAND = """
 import sys
 from pipeline.store.database import connect
 from spiders.launch import crawl_sites
 from spiders.options import CrawlOptions
 
-crawl_sites(connect(), sys.argv[1:], CrawlOptions(delay=0, allow_private=True, max_pages=10))
+crawl_sites(connect(), sys.argv[1:], CrawlOptions(delay=0, allow_private=True, max_pages=8))
 """
 
 
@@ -82,7 +82,7 @@ def test_a_crawl_killed_three_times_ends_like_an_undisturbed_one(engine, shared_
     expected = contents(shared_engine)
     assert len(expected[0]) == 200 * BUDGET
 
-    for how, threshold in [(signal.SIGKILL, 200), (signal.SIGINT, 700), (signal.SIGKILL, 1200)]:
+    for how, threshold in [(signal.SIGKILL, 100), (signal.SIGINT, 450), (signal.SIGKILL, 800)]:
         arguments = [sys.executable, "-c", COMMAND, *entries]
         with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as command:
             wait_until(lambda least=threshold: page_count(engine) >= least)
