@@ -11,7 +11,7 @@ from prefect.schedules import Cron
 from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 
-from flows import crawling, registry, study, training, upkeep
+from flows import crawling, history, ontology, registry, study, training, upkeep
 from pipeline.errors import InputError
 from pipeline.settings import Settings
 
@@ -30,6 +30,8 @@ def deployments() -> list[RunnerDeployment]:
         _deployment(upkeep.clear, settings.clear_schedule if clears else "off"),
         _deployment(crawling.crawl),
         _deployment(study.study),
+        _deployment(history.train_person_model),
+        _deployment(ontology.import_ontology),
     ]
 
 

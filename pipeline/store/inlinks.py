@@ -9,13 +9,13 @@ from pipeline.addresses import page_key
 from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import links, page_weights, pages, sites
 
-# A page is known by its own address and by those that redirect to it.
+# A page is known by its own address and by those that lead to it. `union` ends any loop.
 _INLINKS = text("""
-    with own as (select site_id, url, key from pages where site_id = any(:site_ids)),
-    addresses as (
-        select * from own
-        union all
-        select site_id, url, redirects.key from own join redirects on target_key = own.key
+    with recursive addresses as (
+        select site_id, url, key from pages where site_id = any(:site_ids)
+        union
+        select site_id, url, redirects.key
+        from addresses join redirects on target_key = addresses.key
     )
     select addresses.site_id, url, count(distinct (links.site_id, page_key)), false
     from addresses

@@ -28,7 +28,8 @@ def linked(engine):
             page("http://shop.a.com/", "http://a.com/x"),
             Redirect("http://a.com/old", "http://a.com/x"),
             page("http://b.com/", "https://www.a.com/x/", "http://a.com/old"),
-            page("http://b.com/2", "http://a.com/old", "http://a.com/"),
+            Redirect("http://a.com/older", "http://a.com/old"),
+            page("http://b.com/2", "http://a.com/older", "http://a.com/"),
         ],
     )
     return engine

@@ -1,0 +1,1 @@
+"""The product through its own interfaces, next to the obvious build."""

@@ -1,0 +1,35 @@
+"""python -m benchmarks.speed DATA SITES [PART...]
+
+DATA holds templates.tar.xz and blogs/. SITES holds one folder of linked HTML files for each site,
+such as unpacked Debian documentation packages. Linux only; run it on an idle machine.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed import crawling, features, predicting, scale, training, width
+from benchmarks.speed.measuring import Bench
+
+PARTS = {
+    "crawl": crawling.against_baseline,
+    "features": features.against_baseline,
+    "train": training.against_baseline,
+    "predict": predicting.measure,
+    "width": width.measure,
+    "scale": scale.measure,
+    "long-list": crawling.memory_over_a_long_list,
+}
+
+parser = argparse.ArgumentParser(usage=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("sites", type=Path)
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+parser.add_argument("--size", type=float, default=1.0, help="scale the generated inputs")
+arguments = parser.parse_args()
+
+print("| Work | sitecensus | Baseline | Ratio | Peak memory | Check |\n|---|---|---|---|---|---|")
+for name in arguments.parts or PARTS:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = arguments.data.resolve(), arguments.sites.resolve(), Path(scratch)
+        PARTS[name](Bench(*folders, arguments.size))

@@ -1,0 +1,41 @@
+"""The paper's full size, and a tenth of it, from import to evaluation."""
+
+from benchmarks.speed.corpus import Synthetic, write_pages
+from benchmarks.speed.measuring import Bench, alone, require
+from benchmarks.speed.training import FITTING_STAGES
+
+PAPER_SITES, PAPER_PAGES = 8215, 100
+
+
+def measure(bench: Bench) -> None:
+    tenth: dict[str, float] = {}
+    for sites in (bench.sized(PAPER_SITES) // 10, bench.sized(PAPER_SITES)):
+        corpus, home = Synthetic(bench.data, sites, PAPER_PAGES), str(sites)
+        pages = write_pages(bench.scratch / "pages.jsonl.zst", corpus.html())
+        labels = corpus.write_labels(bench.scratch / "labels.csv")
+        bench.sitecensus("import", "labels", labels, home=home)
+        for work, arguments in {
+            "import pages": [pages],
+            "train --method best": [],
+            "predict --offline --format csv": ["--sites", labels],
+            "train --method paper": [],
+        }.items():
+            run, notes = bench.sitecensus(*work.split(), *arguments, home=home), []
+            if work in tenth:
+                notes.append(f"{run.seconds / tenth[work]:.1f} times a tenth's")
+            tenth.setdefault(work, run.seconds)
+            if work.startswith("train"):
+                stages = bench.last_training(home)
+                require(stages["pages"] > 0.99 * sites * PAPER_PAGES, "nearly all pages were used")
+                timed = [s for s in ("prune", "features", *FITTING_STAGES) if s in stages]
+                notes.append(", ".join(f"{stage} {stages[stage]:.0f} s" for stage in timed))
+            elif work.startswith("import"):
+                notes.append(
+                    bench.sitecensus("status", home=home).output.split("\n")[1].split(", ")[-1]
+                )
+            alone(
+                f"`{work}`, {sites * PAPER_PAGES:,} pages",
+                f"{run.seconds:.0f} s",
+                run,
+                "; ".join(notes),
+            )
