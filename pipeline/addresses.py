@@ -73,7 +73,7 @@ def hash64(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _normal_host(authority: str) -> str:
     refusal = ValueError(f"{authority[:100]!r} is not a domain name or an IP address")
     try:
@@ -96,7 +96,7 @@ def _without_www(host: str) -> str:
     return host[4:] if host.startswith("www.") and _known_domain(host) != host else host
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _known_domain(host: str) -> str:
     """The registrable domain with the host's port, or "" where the suffix is unknown."""
     name, colon, port = host.partition(":")

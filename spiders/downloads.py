@@ -35,6 +35,8 @@ async def download(
     """One address's answer, whatever its code. Raises FetchError for none, or for a bot wall."""
     # `url` comes from `resolve`, so Scrapy need not escape it again.
     meta["verbatim_url"] = True
+    # Hosts are paced by our middleware, and Scrapy would keep a slot for each for minutes.
+    meta["download_slot"] = "web"
     tries = 0
     while True:
         tries += 1

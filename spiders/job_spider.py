@@ -1,5 +1,6 @@
 """What both spiders share: Scrapy's settings, and ending with a word to the parent process."""
 
+import sys
 import traceback
 from collections.abc import AsyncIterator, Callable
 from importlib.metadata import version
@@ -53,7 +54,7 @@ def scrapy_settings(options: CrawlOptions) -> Settings:
             "DOWNLOADER_MIDDLEWARES": {RobotsMiddleware: 1, PacingMiddleware: 2},
             # The spiders bound the requests in flight, and the handler their size.
             "CONCURRENT_REQUESTS": 0,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": options.concurrency,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": sys.maxsize,
             "RESPONSE_MAX_ACTIVE_SIZE": 0,
         }
     )

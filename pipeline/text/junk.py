@@ -74,10 +74,14 @@ def judge(page: RawPage, glance: Glance) -> Status:
     title = _plain(glance.title)
     if _PARKED.search(title):  # Sellers and servers fill such a page with text of their own.
         return Status.PARKED
+    if title.startswith(_LISTING_TITLES):
+        return Status.TOO_LITTLE_TEXT
     tokens = glance.text.split(maxsplit=CONSENT_WORDS)
     if len(tokens) > CONSENT_WORDS:
         return Status.OK
     text = " ".join(tokens)[:_LONG_PAGE_CHARACTERS].lower()
+    if len(tokens) >= NOTICE_WORDS and not glance.noscript and not _asks_consent(text):
+        return Status.OK
     shown = text
     for piece in glance.noscript[:CONSENT_WORDS]:
         shown = shown.replace(_plain(piece), "", 1)
@@ -121,19 +125,19 @@ def _bare_notice(html: str, title: str, text: str) -> Status | None:
 
 def _undescribed(html: str, title: str, text: str, words: int) -> Status:
     """Without a description, the text itself must say something."""
-    is_asking = any(word in text for word in ("cookie", "priva", "consent")) and _CONSENT.search(
-        text
-    )
-    if is_asking and _words_besides(_CONSENT_TALK, text) < max(MIN_WORDS, words / 5):
+    if _asks_consent(text) and _words_besides(_CONSENT_TALK, text) < max(MIN_WORDS, words / 5):
         return Status.CONSENT_WALL
-    if title.startswith(_LISTING_TITLES):
-        return Status.TOO_LITTLE_TEXT
     is_asking = words < BARE_WORDS and "javascript" in text and _SCRIPT_REQUEST.search(text)
     if is_asking and _words_besides(_SCRIPT_TALK, text) < MIN_WORDS:
         return Status.NEEDS_JAVASCRIPT
     if _count_words(title) + words >= MIN_WORDS:
         return Status.OK
     return Status.NEEDS_JAVASCRIPT if "<script" in html.lower() else Status.TOO_LITTLE_TEXT
+
+
+def _asks_consent(text: str) -> bool:
+    is_possible = "cookie" in text or "priva" in text or "consent" in text
+    return is_possible and bool(_CONSENT.search(text))
 
 
 def _words_besides(topic: re.Pattern[str], text: str) -> int:

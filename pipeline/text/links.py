@@ -74,7 +74,7 @@ def resolve(base: str, href: str) -> Link | None:
         return None
 
 
-_resolve_cached = lru_cache(maxsize=1 << 15)(resolve)
+_resolve_cached = lru_cache(maxsize=1 << 14)(resolve)
 
 
 def _resolve_all(base: str, hrefs: Iterable[str]) -> Iterator[Link]:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from threading import Event
 
 import psutil
@@ -64,6 +65,19 @@ def wait_until(condition):
     return result
 
 
+def stall_after(web, requests):
+    """So that a crawl cannot finish before it is killed. The second event ends the stall."""
+    served, stalled, released = count(), Event(), Event()
+
+    def before_reply():
+        if next(served) >= requests:
+            stalled.set()
+            released.wait(60)
+
+    web.before_reply = before_reply
+    return stalled, released
+
+
 def workers_of(pid):
     children = psutil.Process(pid).children()
     return [child for child in children if child.is_running() and "-P" in _command_line(child)]
@@ -82,10 +96,13 @@ def test_a_crawl_killed_three_times_ends_like_an_undisturbed_one(engine, shared_
     expected = contents(shared_engine)
     assert len(expected[0]) == 200 * BUDGET
 
-    for how, threshold in [(signal.SIGKILL, 100), (signal.SIGINT, 450), (signal.SIGKILL, 800)]:
+    for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+        stalled, killed = stall_after(web, requests=550)
+        before = page_count(engine)
         arguments = [sys.executable, "-c", COMMAND, *entries]
         with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as command:
-            wait_until(lambda least=threshold: page_count(engine) >= least)
+            assert stalled.wait(60)
+            wait_until(lambda least=before: page_count(engine) > least)
             workers = workers_of(command.pid)
             assert workers
             for worker in workers:
@@ -93,7 +110,9 @@ def test_a_crawl_killed_three_times_ends_like_an_undisturbed_one(engine, shared_
                 assert all(link.status != "LISTEN" for link in worker.net_connections())
             command.send_signal(how)
         wait_until(lambda dying=workers: not any(map(_command_line, dying)))
+        killed.set()
         assert page_count(engine) < len(expected[0])
+    web.before_reply = lambda: None
 
     already = {url for _, url, *_ in contents(engine)[0]}
     web.hits.clear()

@@ -82,6 +82,7 @@ class Web(ThreadingHTTPServer):
         self.sites = {}
         self.hits = defaultdict(list)
         self.tunnel_port = None
+        self.before_reply = lambda: None
 
     def name(self, label):
         return f"{label}.localhost:{self.server_port}"
@@ -116,6 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path if self.path.startswith("/") else urlsplit(self.path).path
         hit = Hit(path, time.monotonic(), dict(self.headers))
         self.server.hits[label].append(hit)
+        self.server.before_reply()
         routes = self.server.sites.get(label, {})
         is_standard = path in ("/robots.txt", "/sitemap.xml")
         reply = routes.get(path, None if is_standard else routes.get("*"))
