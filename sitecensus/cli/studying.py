@@ -54,7 +54,7 @@ def _print_study(found: "Study") -> None:
         for label, entries in table.rows:
             ours = [entry.text for entry in entries[: 3 * len(ladder.attributes)]]
             pairs = zip(ours[::3], ours[1::3], strict=True)
-            rows.append([label, *(site and f"{site} ({pooled})" for site, pooled in pairs)])
+            rows.append([label, *(pooled and f"{site} ({pooled})" for site, pooled in pairs)])
         print_table(["", *ladder.attributes], [row for row in rows if any(row[1:])])
     _print_list("Findings", [f"{topic}. {text}" for topic, text in findings(found)])
     stand_ins = dict.fromkeys(column.data_set.stand_in for column in found.statistics)

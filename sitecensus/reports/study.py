@@ -61,6 +61,8 @@ def _part(name: Section, found: Outcome | Skipped, source: str, second: str | No
     elif name == "sources":
         names = (source, str(second)) if ours else ("Comscore", "Quantcast")
         tables = [[rmse_table(name, ours, partial(_source_label, *names))]]
+    elif name == "protocols":
+        tables = [[rmse_table(name, ours, _protocol_label)]]
     else:
         tables = [[rmse_table(name, ours)]]
     if name == "smoothing":
@@ -69,6 +71,11 @@ def _part(name: Section, found: Outcome | Skipped, source: str, second: str | No
     chart = figure_uri(_CHARTS[name](ours)) if ours and has_chart else None
     skipped = found.reason if isinstance(found, Skipped) else ""
     return _Part(name, SECTIONS[name], ours, skipped, tables, chart)
+
+
+def _protocol_label(cell: Cell) -> str:
+    trained_on = "One fold" if cell.column == "paper" else "All but one"
+    return f"{trained_on}: {cell.row}"
 
 
 def _source_label(first: str, second: str, cell: Cell) -> str:

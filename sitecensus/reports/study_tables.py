@@ -130,9 +130,10 @@ def _errors(name: Section, ours: Outcome, cell: Cell, attribute: str) -> list[En
     """Per-site RMSE, pooled RMSE and p."""
     first = next(iter(ours.scores))
     if cell not in ours.scores:
+        if cell.row != BASELINE:
+            return [Entry("skipped", "muted"), Entry(), Entry()]
         mean = ours.scores[first].errors[attribute].baseline
-        shown = [f"{mean.per_site_rmse:.2f}", f"{mean.pooled_rmse:.2f}", ""]
-        return [Entry(text if cell.row == BASELINE else "") for text in shown]
+        return [Entry(f"{mean.per_site_rmse:.2f}"), Entry(f"{mean.pooled_rmse:.2f}"), Entry()]
     own = ours.scores[cell].errors[attribute]
     tests: Iterable[ByAttribute] = (test for (new, _), test in ours.tests.items() if new == cell)
     test = own if name == "ladder" and cell == first else next(iter(tests), {}).get(attribute)

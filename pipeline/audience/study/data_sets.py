@@ -28,7 +28,7 @@ def ds1(corpus: Corpus, options: StudyOptions) -> DataSet | Skipped:
         return DataSet("DS1", (pages,), (pages,))
     problem = _too_few("DS1", f"of {options.min_words} words or more", counts, options)
     if options.strict:
-        return _skipped(problem, counts, options, "Leave out --strict, or lower --min-words")
+        return _skipped(problem, counts, options, "Leave out `--strict`, or lower `--min-words`")
     instead = f"All {len(corpus.labels):,} labelled sites with text stand in for it."
     return DataSet("DS1", (Pages(1),), (Pages(options.pages),), f"{problem} {instead}")
 
@@ -39,7 +39,7 @@ def ds2(corpus: Corpus, options: StudyOptions) -> DataSet | Skipped:
     counts = _scored_counts(corpus, [pages])
     if _enough(counts, options.pages, options):
         return DataSet("DS2", (pages,), (pages,))
-    kind = f"with {options.heading_words} words or more in the title and headings"
+    kind = f"whose title and headings hold {options.heading_words} words or more"
     problem = _too_few("DS2", kind, counts, options)
     if not options.strict and (count := _fair_count(counts, options)):
         pages = replace(pages, count=count)
@@ -47,7 +47,7 @@ def ds2(corpus: Corpus, options: StudyOptions) -> DataSet | Skipped:
     long = Pages(1, options.min_words)
     richest = [heading_words(site)[long.passing(site)].max(initial=0) for site in corpus.sites]
     words = _fair_count(np.array(richest)[corpus.scored], options)
-    remedy = f"Use --heading-words {words}" if words else "Add pages with titles or headings"
+    remedy = f"Use `--heading-words {words}`" if words else "Add pages with titles or headings"
     return _skipped(problem, counts, options, remedy)
 
 
@@ -67,7 +67,7 @@ def ds3_by_length(corpus: Corpus, options: StudyOptions) -> DataSet | Skipped:
             span = f"{kept[0].min_words} to {kept[-1].under_words} words"
             instead = f"It has {_pages(count)} in each of {width} bands here, from {span}."
             return DataSet("DS3", kept, kept, f"{problem} {instead}")
-    return _skipped(problem, counts, options, "Choose --lengths that the pages fill")
+    return _skipped(problem, counts, options, "Choose `--lengths` that the pages fill")
 
 
 def ds3_by_size(corpus: Corpus, options: StudyOptions, ds3: DataSet | Skipped) -> DataSet | Skipped:
@@ -86,10 +86,12 @@ def ds3_by_size(corpus: Corpus, options: StudyOptions, ds3: DataSet | Skipped) -
         f"{options.min_words} words or more, and there are fewer."
     )
     if options.strict:
-        return Skipped(f"{problem} Leave out --strict, or lower --pages.")
+        return Skipped(f"{problem} Leave out `--strict`, or lower `--pages`.")
     counts = _scored_counts(corpus, draws[:1]) // _SIZES[-1]
     if not (count := min(_fair_count(counts, options), options.pages)):
-        return Skipped(f"{problem} Add pages, or lower --min-words: it takes 3 such pages a site.")
+        return Skipped(
+            f"{problem} Add pages, or lower `--min-words`: it takes 3 such pages a site."
+        )
     draws = sizes(count)
     instead = f"The sites with {draws[-1].count} such pages stand in."
     return DataSet(name, draws[-1:], draws, f"{problem} {instead}")
@@ -122,10 +124,10 @@ def _skipped(
     problem: str, counts: NDArray[np.int64], options: StudyOptions, otherwise: str
 ) -> Skipped:
     if count := _fair_count(counts, options):
-        return Skipped(f"{problem} Use --pages {count}.")
+        return Skipped(f"{problem} Use `--pages {count}`.")
     if len(counts) < options.min_sites:
         return Skipped(
-            f"{problem} Only {len(counts)} are scored: add labels, or lower --min-sites."
+            f"{problem} Only {len(counts)} are scored: add labels, or lower `--min-sites`."
         )
     return Skipped(f"{problem} {otherwise}.")
 

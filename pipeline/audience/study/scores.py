@@ -79,7 +79,7 @@ def compare_sources(
         return Skipped(f"There is only one label source. {remedy}"), ()
     models = {row: answers(ladder.variants[Cell(row)]) for row in (COUPLED, BEST)}
     if not shared_groups(models[BEST].labels.groups, second.groups):
-        remedy = "Import figures with the same groups, or pick another --second-source."
+        remedy = "Import figures with the same groups, or pick another `--second-source`."
         return Skipped(f"The two label sources divide no attribute alike. {remedy}"), ()
     tables = {}
     for row, held_out in models.items():
@@ -89,7 +89,7 @@ def compare_sources(
     both = tables[SOURCES].labels
     if (found := len(set(both.take(~(both.visitors < min_visitors)).sites))) < min_sites:
         problem = f"DS4 needs {min_sites} scored sites of DS1 in both label sources, not {found}."
-        return Skipped(f"{problem} Add labels, or lower --min-sites."), ()
+        return Skipped(f"{problem} Add labels, or lower `--min-sites`."), ()
     scores = {cell: score(table, min_visitors) for cell, table in tables.items()}
     data_set = replace(ladder.data_set, name="DS4")
     return Outcome(data_set, scores, {}), tuple(dict.fromkeys(both.sites))
