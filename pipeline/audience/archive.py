@@ -4,9 +4,9 @@ import io
 import json
 import math
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,16 @@ def unpacked(kind: str, data: bytes) -> Iterator[tuple[Header, Arrays]]:
         raise ModelError(f"This is not a usable sitecensus {kind}: {error}.") from error
 
 
-_MALFORMED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TypeError, ValueError)
+_MALFORMED = (
+    *(zipfile.BadZipFile, EOFError, RuntimeError, OverflowError),
+    *(SyntaxError, TokenError, TypeError, ValueError),
+)
 
 
 def _read_header(kind: str, archive: zipfile.ZipFile) -> Header:
+    # Members are stored as they are, so a small file can never swell when it is read.
+    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+        raise ValueError("it has been repacked with compression")
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
     if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:

@@ -92,7 +92,8 @@ def _features(header: Header, arrays: Arrays) -> PaperFeatures | ProfileFeatures
         raise ValueError(f"its method {header['method']!r} is unknown")
     stated = header["weighting"]
     weighting = Weighting(_one_of(stated, "scheme", Scheme), stated["alpha"], stated["neighbours"])
-    if not (0 <= weighting.alpha < _MAX_MAGNITUDE and isinstance(weighting.neighbours, int)):
+    in_range = all(0 <= each < _MAX_MAGNITUDE for each in (weighting.alpha, weighting.neighbours))
+    if not (in_range and isinstance(weighting.neighbours, int)):
         raise ValueError("its inlink smoothing is out of range")
     level = _one_of(header, "level", Level)
     return PaperFeatures(read_page_vectors(header, arrays), level, weighting)
