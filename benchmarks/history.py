@@ -22,6 +22,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.history_subjects import subjects
 from pipeline.addresses import host_of, page_key, site_of
 from pipeline.audience.best import fit_best
 from pipeline.audience.shares import Floats
@@ -46,6 +47,8 @@ from sitecensus.cli.output import print_table, say
 
 PAPER_PAGES = 167
 ADDRESSES = 100_000
+# On hundreds of people no structure reaches the paper's 0.01, which it set for nine.
+REACHABLE_ERROR = 0.06
 
 
 def accuracy(folder: Path, texts: dict[str, list[PageText]]) -> None:
@@ -76,10 +79,8 @@ def accuracy(folder: Path, texts: dict[str, list[PageText]]) -> None:
         gain = 100 * (ours.astype(int) - theirs)
         margin = 1.96 * gain.std(ddof=1) / np.sqrt(len(gain))
         say(f"best less regression, {name}: {gain.mean():+.1f} ± {margin:.1f} points (95%, paired)")
-    print_table(["hidden", "epochs", "error"], [
-        (hidden, epochs, f"{error:.4f}")
-        for hidden, epochs, error in compare_layers(browsing, people, paper.ontology)
-    ])  # fmt: skip
+    trials = compare_layers(browsing, people, paper.ontology, REACHABLE_ERROR)
+    print_table(["hidden", "epochs", "error"], [(*t[:2], f"{t.error:.4f}") for t in trials])
 
 
 def untrained(folder: Path, panel: Panel, stored: StoredTexts) -> dict[str, Floats]:
@@ -151,6 +152,7 @@ def main(data: Path) -> None:
         by_site[site_of(host_of(page.url))].append(page)
     profile_speed(pages)
     mapping_speed(data / "ontologies/shopify-categories.txt", pages)
+    subjects(by_site)
     accuracy(data / "panel", dict(by_site))
 
 

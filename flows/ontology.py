@@ -9,7 +9,7 @@ from prefect import flow
 from flows.retrying import stage
 from pipeline.history.ontology import ConceptPath
 from pipeline.history.outline import Draft, finish
-from pipeline.history.page_texts import all_text, main_texts
+from pipeline.history.page_texts import main_texts
 from pipeline.inputs.ontologies.reader import read_outline
 from pipeline.store.database import connect
 from pipeline.store.ontologies import save_ontology
@@ -61,5 +61,5 @@ def _add_listed_sites(drafts: Mapping[ConceptPath, Draft], options: CrawlOptions
         downloaded += len(texts)
         for url, draft in batch:
             if url in texts:
-                draft.add(all_text(texts[url]))
+                draft.add(texts[url])
     return downloaded

@@ -22,7 +22,7 @@ _LOCAL_NAMES = ("localhost", ".local", ".lan", ".internal", ".corp", ".home", ".
 
 @dataclass(frozen=True)
 class Donation:
-    """Exactly what the file holds. It has no address, title or time."""
+    """The file holds `rows`: no address, title or time."""
 
     person: str
     """Random."""
@@ -30,6 +30,8 @@ class Donation:
     age: str
     sites: tuple[tuple[str, int], ...]
     """Each site and its visits, most visited first."""
+    withheld: frozenset[str]
+    """The sites that were never offered. They are not written."""
 
     @classmethod
     def of(cls, pages: Sequence[Page], gender: str, age: int) -> "Donation":
@@ -45,7 +47,9 @@ class Donation:
             if 2 * flagged.get(home.site, 0) < home.visits
             and not (is_sensitive(home.site) or _is_local(home.site))
         )
-        return cls(f"p{secrets.token_hex(8)}", checked_gender(gender), checked_age(age), sites)
+        withheld = {page.site for page in pages} - dict(sites).keys()
+        person = f"p{secrets.token_hex(8)}"
+        return cls(person, checked_gender(gender), checked_age(age), sites, frozenset(withheld))
 
     @property
     def rows(self) -> list[tuple[str, str, str, str, int]]:
@@ -59,7 +63,7 @@ class Donation:
                 names.add(site := site_of(site_name(typed)))
             except ValueError as error:
                 raise InputError(typed, str(error)) from None
-            if site not in known:
+            if site not in known and site not in self.withheld:
                 raise InputError(typed, "is not among the sites to donate")
         return replace(self, sites=tuple(row for row in self.sites if row[0] not in names))
 

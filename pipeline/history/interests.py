@@ -32,7 +32,7 @@ class Example(NamedTuple):
 class Interest:
     name: str
     share: float
-    """Its part of the summed means of all reportable top concepts, 0 to 1."""
+    """Its part of the reportable browsing, 0 to 1, with each page weighing 1 + ln(visits)."""
     pages: int
     topics: tuple[str, ...]
     """Its strongest sub-concepts."""
@@ -40,26 +40,26 @@ class Interest:
 
 
 def rank_interests(pages: Sequence[Page], ontology: Ontology) -> list[Interest]:
-    """Top concepts by the paper's mean, with each page counted towards its closest concept only.
+    """Top concepts by the visit factors of the pages that are closest to them or their children.
 
-    Counting every faint similarity, as the network's inputs do, would favour large branches.
+    The paper's means, which feed its network, would rank a concept by the size of its branch and
+    the brevity of its documents as much as by what was read.
     """
     terms, concept_map = count_page_terms(pages), ConceptMap(ontology)
-    vectors = concept_map.vectors(terms)
-    concepts, similarities = concept_map.closest(vectors)
+    concepts, similarities = concept_map.closest(concept_map.vectors(terms))
     is_hidden = np.array([concept.sensitive for concept in ontology.concepts])[concepts]
     placed = np.flatnonzero(
         (similarities >= MIN_SIMILARITY) & ~is_hidden & ~sensitive_pages(pages, terms)
     )
     concepts, tops = concepts[placed], concept_map.top_of[concepts[placed]]
-    factors = 1 + np.log([pages[row].visits for row in placed])
-    weights = concept_map.top_similarities(vectors[placed])[np.arange(len(placed)), tops] * factors
+    weights = 1 + np.log([pages[row].visits for row in placed.tolist()])
+    merits = weights * similarities[placed]
     totals = np.bincount(tops, weights)
 
     interests = []
     for top in np.argsort(-totals, kind="stable")[: min(MAX_INTERESTS, np.count_nonzero(totals))]:
         own = tops == top
-        strongest = placed[own][np.argsort(-weights[own], kind="stable")[:MAX_PAGES_SHOWN]]
+        strongest = placed[own][np.argsort(-merits[own], kind="stable")[:MAX_PAGES_SHOWN]]
         by_concept = np.bincount(concepts[own], weights[own])
         ranked = np.argsort(-by_concept, kind="stable")[: np.count_nonzero(by_concept)]
         paths = [ontology.concepts[concept].path for concept in ranked]

@@ -71,4 +71,4 @@ class ConceptMap:
     def top_means(self, pages: PageTerms, visits: sparse.csr_array) -> NDArray[np.float64]:
         """(people, top concepts): the network's inputs, from (people, pages) visit counts."""
         totals = self.top_similarities(visit_factors(visits) @ self.vectors(pages))
-        return totals / np.maximum(np.diff(visits.indptr), 1)[:, None]
+        return np.asarray(totals / np.maximum(np.diff(visits.indptr), 1)[:, None])

@@ -18,7 +18,7 @@ CHARACTERS_A_PAGE = 2_000
 
 @dataclass(frozen=True)
 class StoredTexts:
-    by_url: Mapping[str, PageText]
+    by_url: Mapping[str, str]
     """The visited pages that are stored."""
     by_site: Mapping[str, list[PageText]]
     """A few pages of each visited site that is stored."""
@@ -26,24 +26,23 @@ class StoredTexts:
     @cached_property
     def site_documents(self) -> dict[str, str]:
         return {
-            site: " ".join(all_text(text, CHARACTERS_A_PAGE) for text in texts)
+            site: " ".join(all_text(text, CHARACTERS_A_PAGE) for text in texts)[
+                :MAX_TEXT_CHARACTERS
+            ]
             for site, texts in self.by_site.items()
         }
 
 
-def main_texts(pages: Iterable[RawPage]) -> dict[str, PageText]:
+def main_texts(pages: Iterable[RawPage]) -> dict[str, str]:
     """Each page by its address, without its site's template."""
     sites: dict[str, list[RawPage]] = defaultdict(list)
     for page in pages:
         sites[site_of(host_of(page.url))].append(page)
-    return {text.url: text for own in sites.values() for text in prune_site(own)}
+    return {text.url: all_text(text) for own in sites.values() for text in prune_site(own)}
 
 
-def with_texts(pages: Sequence[Page], texts: Mapping[str, PageText]) -> list[Page]:
-    return [
-        page._replace(text=all_text(text)) if (text := texts.get(page.url)) else page
-        for page in pages
-    ]
+def with_texts(pages: Sequence[Page], texts: Mapping[str, str]) -> list[Page]:
+    return [page._replace(text=text) if (text := texts.get(page.url)) else page for page in pages]
 
 
 def as_sites(pages: Sequence[Page], stored: StoredTexts) -> list[Page]:

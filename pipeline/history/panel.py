@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pipeline.history.browsing import Browsing
 from pipeline.history.cleaning import clean
 from pipeline.history.page_texts import StoredTexts, as_sites, with_texts
-from pipeline.history.people import People
+from pipeline.history.people import ATTRIBUTES, People
 from pipeline.history.records import Entry, Page
+from pipeline.inputs.groups import group_name
 from pipeline.inputs.panel import Person, Visit, read_people, read_visits
-from pipeline.inputs.table import TableSource
+from pipeline.inputs.table import read_table
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,10 @@ class Panel:
     left_out: int
 
     @classmethod
-    def read(cls, people: Sequence[TableSource], visits: Sequence[TableSource]) -> "Panel":
-        persons: dict[str, Person] = {p.id: p for source in people for p in read_people(source)}
+    def read(cls, people: Sequence[Path], visits: Sequence[Path]) -> "Panel":
+        """A file among both `people` and `visits` is a donation, or several joined."""
+        tables = (_donors(file) if file in visits else read_people(file) for file in people)
+        persons = {person.id: person for table in tables for person in table}
         rows = [visit for source in visits for visit in read_visits(source)]
         histories = histories_of(rows)
         usable = People.of([person for person in persons.values() if histories.get(person.id)])
@@ -49,3 +53,20 @@ def browsing_of(
     if as_pages:
         return Browsing.of([with_texts(history, stored.by_url) for history in histories])
     return Browsing.of([as_sites(history, stored) for history in histories])
+
+
+def _donors(file: Path) -> list[Person]:
+    """`read_people` would take the sites and counts beside a donor for attributes of theirs."""
+    table = read_table(file, ("person",))
+    columns = (table.columns[table.require(name)] for name in ("person", *ATTRIBUTES))
+    return [
+        Person(
+            person,
+            {
+                name: group_name(name, cell)
+                for name, cell in zip(ATTRIBUTES, cells, strict=True)
+                if cell
+            },
+        )
+        for person, *cells in dict.fromkeys(zip(*columns, strict=True))
+    ]

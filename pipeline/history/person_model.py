@@ -92,6 +92,7 @@ class PersonModel:
             features = self.fitted.features
             ontology = features.ontology
             header |= {"sites": features.sites, "terms": features.terms}
+            header["max_weight"] = features.max_weight
             arrays = {"site_idf": features.site_idf, "term_idf": features.term_idf}
             arrays |= {"calibration": self.fitted.calibration, **self.fitted.linear._asdict()}
         arrays["ontology"] = np.frombuffer(ontology.to_bytes(), np.int8)
@@ -114,6 +115,7 @@ class PersonModel:
                     arrays["site_idf"],
                     header["terms"],
                     arrays["term_idf"],
+                    header["max_weight"],
                 )
                 linear = Linear(*(arrays[name] for name in Linear._fields))
                 fitted = JoinedModel(groups, features, linear, arrays["calibration"])

@@ -49,10 +49,11 @@ def guess_from_sites(
 
     odds, counts = np.tile(prior, (len(histories), 1)), []
     for row, history in enumerate(histories):
-        visited = _texts_by_site(history)
+        homes = {home.site: home for home in by_site(history)[:MAX_SITES]}
+        visited = _texts_by_site([page for page in history if page.site in homes])
         usable = [
             (1 + np.log(home.visits), push)
-            for home in by_site(history)[:MAX_SITES]
+            for home in homes.values()
             if (push := evidence(home.site, tuple(visited[home.site]))) is not None
         ]
         counts.append(len(usable))

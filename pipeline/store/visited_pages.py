@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, select, true
 
 from pipeline.addresses import page_key
 from pipeline.history.cleaning import by_site
-from pipeline.history.page_texts import StoredTexts
+from pipeline.history.page_texts import StoredTexts, all_text
 from pipeline.history.records import Page
 from pipeline.store.database import among
 from pipeline.store.pages import decompress
@@ -48,7 +48,7 @@ def stored_texts(connection: Connection, histories: Sequence[Sequence[Page]]) ->
             texts = prune_site(list(raw.values()))
             by_key.update(zip(raw, texts, strict=True))
             samples[site_id] = texts[:SAMPLE_PAGES]
-    by_url = {url: by_key[key] for url, key in keys.items() if key in by_key}
+    by_url = {url: all_text(by_key[key]) for url, key in keys.items() if key in by_key}
     return StoredTexts(by_url, {site: samples.get(ids[site], []) for site in chosen})
 
 

@@ -62,7 +62,7 @@ def donate(
 
 
 def export_row(entry: Entry) -> tuple[str, str, int, str | None]:
-    last_visit = entry.last_visit and entry.last_visit.isoformat(timespec="seconds")
+    last_visit = entry.last_visit.isoformat(timespec="seconds") if entry.last_visit else None
     return entry.url, entry.title, entry.visits, last_visit
 
 

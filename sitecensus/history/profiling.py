@@ -18,7 +18,7 @@ from pipeline.outputs import atomic_file
 from pipeline.store.database import connect
 from pipeline.store.ontologies import load_ontology
 from pipeline.store.visited_pages import stored_texts
-from pipeline.text.records import Method, PageText
+from pipeline.text.records import Method
 from sitecensus.api.arguments import CrawlArguments
 from sitecensus.history.files import File, read_own
 from sitecensus.history.guessing import guess
@@ -118,7 +118,7 @@ def profile(
     return result
 
 
-def _fetch(pages: Sequence[Page], options: CrawlOptions) -> dict[str, PageText]:
+def _fetch(pages: Sequence[Page], options: CrawlOptions) -> dict[str, str]:
     from spiders.fetch import fetch_pages
 
     plan = plan_fetch(pages, options.max_pages)

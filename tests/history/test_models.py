@@ -70,6 +70,15 @@ def test_a_model_learns_and_carries_over_to_unseen_sites(model):
     assert model.predict(browsing(unseen))[0].shares == pytest.approx(him.shares)
 
 
+def test_a_history_longer_than_any_in_training_is_no_surer(model):
+    def shares(sites):
+        rows = visits_to("stadium", "arcade", sites=sites)
+        unseen = [(url.replace(".test", ".example"), *rest) for url, *rest in rows]
+        return model.predict(browsing(unseen))[0].shares
+
+    assert shares(200) == pytest.approx(shares(20))
+
+
 def test_thin_evidence_is_not_enough_to_say(model):
     strange = [(f"https://zzz{n}.example/", "Qwxz", 9) for n in range(9)]
     for history in (visits_to("bakery", sites=2), strange, []):

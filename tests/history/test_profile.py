@@ -53,7 +53,7 @@ def test_the_summary_and_the_report(home, tmp_path, capsys, web):
         assert shown.index("Food and Cooking") < shown.index("Home and Garden")
         assert "No person model is trained" in shown
         assert "65+" in shown
-        assert not any(word in shown for word in ("diabetes", "Health", "hush", "<script", "http"))
+        assert not any(word in shown for word in ("diabetes", "Health", "hush", "<script", "://"))
     assert "&lt;script&gt;" in page
     assert report.stat().st_mode & 0o777 == 0o600
     main([*arguments, "--ip-service", f"{web.url}/ip", "--public-ip"])

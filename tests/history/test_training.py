@@ -20,7 +20,7 @@ def test_donating_asks_shows_and_drops(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("f\n34\nno\n"))
     main(command)
     assert not output.exists()
-    answers = "cat\nWoman\nold\n34\ngarden9.test\nhttps://www.garden1.test/\nyes\n"
+    answers = "cat\nWoman\nold\n34\ngarden9.test\nhttps://www.garden1.test/, x.test\nyes\n"
     monkeypatch.setattr("sys.stdin", io.StringIO(answers))
     main(command)
     shown, asked = capsys.readouterr()
@@ -48,7 +48,7 @@ def test_bad_requests_are_refused_before_any_flow(home, tmp_path):
 def test_the_flows_from_donations_and_a_directory_to_a_profile(home, tmp_path, web, capsys):
     for number in range(20):
         gender, age = ("female", "male")[number % 2], (22, 61)[number // 10]
-        rows = visits_to(TASTES[gender], TASTES[age])[number % 5 * 3 :]
+        rows = visits_to(TASTES[gender], TASTES[age])[number % 5 :]
         own = chromium_history(tmp_path / f"History{number}", rows)
         history.donate(own, gender=gender, age=age, output=tmp_path / f"donations/{number}.csv")
     result = history.train(donations=tmp_path / "donations")

@@ -74,7 +74,7 @@ def _time(cell: str) -> datetime | None:
 
 
 def _loose_readings(cell: str) -> set[datetime]:
-    from dateutil.parser import parse
+    from dateutil.parser import parse  # type: ignore[import-untyped]
 
     if not (year := re.search(r"\d{4}", cell)):
         return set()
