@@ -58,8 +58,9 @@ SECTIONS: dict[Section, Wording] = {
         "Figure 2",
         "Smoothing the inlinks",
         "A page without inlinks borrows α (columns) times the mean count of the k most similar "
-        "pages that have some (rows). The best cell is picked on the scored sites, so it is "
-        "optimistic; the ladder keeps the paper's α = 0.1 and k = 15.",
+        "pages that have some (rows), so k matters only where a site has more such pages. The best "
+        "cell is picked on the scored sites, so it is optimistic; the ladder keeps the paper's "
+        "α = 0.1 and k = 15.",
     ),
     "sources": Wording(
         "Table IX",

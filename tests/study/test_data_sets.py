@@ -45,6 +45,14 @@ def test_the_papers_thresholds_give_stand_ins_on_a_small_web(corpus):
     assert [band.band for band in plan["lengths"].data_set.draws] == ["0-100", "100-200"]
 
 
+def test_a_band_that_few_sites_fill_is_dropped(corpus):
+    long_only = [site.select(site.word_counts >= 50) for site in corpus.sites]
+    many = replace(corpus, sites=[*corpus.sites[:12], *long_only[12:], *long_only])
+    many = replace(many, labels=corpus.labels.take([*range(40), *range(40)]))
+    data_set = ds3_by_length(many, StudyOptions(lengths=(0, 50, 100, 200), min_sites=10))
+    assert [band.band for band in data_set.draws] == ["50-100", "100-200"]
+
+
 def test_strict_skips_instead(corpus):
     plan = plan_study(corpus, StudyOptions(strict=True))
     assert all(isinstance(experiment, Skipped) for experiment in plan.values())

@@ -8,9 +8,20 @@ from pipeline.audience.coupling import fit_paper
 from pipeline.audience.evaluation import Comparison, Errors
 from pipeline.audience.held_out import cross_validate
 from pipeline.audience.study.corpus import with_groups
-from pipeline.audience.study.experiments import AVERAGED, BEST, COUPLED, LOG, SMOOTHED, Cell
+from pipeline.audience.study.experiments import (
+    AVERAGED,
+    BEST,
+    COUPLED,
+    LOG,
+    SMOOTHED,
+    Cell,
+    plan_study,
+)
 from pipeline.audience.study.findings import effect
+from pipeline.audience.study.options import StudyOptions
+from pipeline.audience.study.results import conclude
 from pipeline.audience.study.scores import SOURCES, compare_sources
+from pipeline.stages.study import without_failed
 from sitecensus.reports.study import study_report
 
 
@@ -53,6 +64,8 @@ def test_a_finding_follows_the_t_test():
         return Comparison(50, Errors(after, after), Errors(10, 10), 0, 0, p_value)
 
     assert effect({"age": change(5, 0.06)}) == "makes no clear difference"
+    overconfident = replace(change(5, 0.01), model=Errors(pooled_rmse=11, per_site_rmse=5))
+    assert effect({"age": overconfident}) == "makes no clear difference"
     mixed = {"gender": change(9, 0.01), "age": change(12, 0.01), "income": change(3, 0.5)}
     assert effect(mixed) == (
         "lowers the error by 1.00 for gender and raises it by 2.00 for age, "
@@ -80,3 +93,17 @@ def test_the_report_stands_alone_and_explains_its_skips(ran):
         assert expected in html
     assert "<script" not in html and "://" not in html
     assert html.count("<img") == html.count('src="data:') == 3
+
+
+def test_a_study_that_can_run_nothing_still_reports_why(corpus):
+    options = StudyOptions(strict=True)
+    study = conclude(corpus, options, plan_study(corpus, options), None, None)
+    html = study_report(study, "default", None)
+    assert html.count("<b>Skipped.</b>") == 9 and "supports none" in html
+
+
+def test_a_failed_fit_skips_only_the_experiments_that_need_it(ran):
+    fit = ran.plan["protocols"].variants[Cell(BEST, "paper")].fit
+    plan = without_failed(ran.plan, {fit: "too few sites"})
+    assert [name for name in plan if plan[name] != ran.plan[name]] == ["protocols"]
+    assert plan["protocols"].reason == "too few sites"

@@ -80,4 +80,5 @@ def _site_scores(svrs: PageSVRs, site: SiteTerms, weightings: Sequence[Weighting
         if unit not in found:
             found[unit] = page_weights(site, unit, svrs.vectors)
         table[row] = found[unit] * np.where(site.inlinks > 0, 1, weighting.alpha if scales else 1)
-    return table / table.sum(axis=1, keepdims=True) @ svrs.predict_pages(site)
+    table /= table.sum(axis=1, keepdims=True)
+    return table @ svrs.predict_pages(site)

@@ -59,14 +59,12 @@ def ds3_by_length(corpus: Corpus, options: StudyOptions) -> DataSet | Skipped:
     if _enough(counts, options.pages, options):
         return DataSet("DS3", bands, bands)
     problem = _too_few("DS3", f"in each of {len(bands)} length bands", counts, options)
-    for width in () if options.strict else range(len(bands), 1, -1):
-        runs = [slice(first, first + width) for first in range(len(bands) - width + 1)]
-        run = max(runs, key=lambda run: int(available[run].all(axis=0).sum()))
-        if count := _fair_count(available[run].min(axis=0), options):
-            kept = tuple(replace(band, count=count) for band in bands[run])
-            span = f"{kept[0].min_words} to {kept[-1].under_words} words"
-            instead = f"It has {_pages(count)} in each of {width} bands here, from {span}."
-            return DataSet("DS3", kept, kept, f"{problem} {instead}")
+    if not options.strict and (run := _filled_bands(available, options)):
+        count = _fair_count(available[run].min(axis=0), options)
+        kept = tuple(replace(band, count=count) for band in bands[run])
+        span = f"{kept[0].min_words} to {kept[-1].under_words} words"
+        instead = f"It has {_pages(count)} in each of {len(kept)} bands here, from {span}."
+        return DataSet("DS3", kept, kept, f"{problem} {instead}")
     return _skipped(problem, counts, options, "Choose `--lengths` that the pages fill")
 
 
@@ -95,6 +93,17 @@ def ds3_by_size(corpus: Corpus, options: StudyOptions, ds3: DataSet | Skipped) -
     draws = sizes(count)
     instead = f"The sites with {draws[-1].count} such pages stand in."
     return DataSet(name, draws[-1:], draws, f"{problem} {instead}")
+
+
+def _filled_bands(available: NDArray[np.int64], options: StudyOptions) -> slice | None:
+    """The longest run of bands that a quarter of the sites fill, or else that enough of them do."""
+    bands, sites = available.shape
+    runs = [slice(first, end) for first in range(bands) for end in range(first + 2, bands + 1)]
+    filling = [int(available[run].all(axis=0).sum()) for run in runs]
+    # One rare band would otherwise leave too few sites for any model to learn from.
+    ranks = [(4 * n >= sites, r.stop - r.start, n) for r, n in zip(runs, filling, strict=True)]
+    possible = [at for at, count in enumerate(filling) if count >= options.min_sites]
+    return runs[max(possible, key=ranks.__getitem__)] if possible else None
 
 
 def _scored_counts(corpus: Corpus, needs: Sequence[Pages]) -> NDArray[np.int64]:

@@ -35,7 +35,7 @@ def effect(test: ByAttribute) -> str:
     """Completes a sentence whose subject is the change that was tested."""
     lower, higher, unclear = [], [], []
     for attribute, comparison in test.items():
-        if comparison.p_value >= SIGNIFICANT:
+        if not _is_clear(comparison):
             unclear.append(attribute)
         elif (drop := _drop(comparison)) > 0:
             lower.append(f"{drop:.2f} for {attribute}")
@@ -122,7 +122,7 @@ def _protocols(found: Outcome) -> str:
 
 def _beats_the_mean(found: Outcome) -> bool:
     errors = (e for score in found.scores.values() for e in score.errors.values())
-    return any(e.p_value < SIGNIFICANT and _drop(e) > 0 for e in errors)
+    return any(_is_clear(e) and _drop(e) > 0 for e in errors)
 
 
 def _inconclusive(found: Outcome) -> str:
@@ -131,6 +131,11 @@ def _inconclusive(found: Outcome) -> str:
         f"No answer. On the {sites:,} scored sites of this experiment, no variant clearly beats "
         "guessing the average audience."
     )
+
+
+def _is_clear(comparison: Comparison) -> bool:
+    """Overconfidence can lower the per-site RMSE, so the pooled RMSE must move the same way."""
+    return comparison.p_value < SIGNIFICANT and comparison.gain * _drop(comparison) > 0
 
 
 def _drop(comparison: Comparison) -> float:

@@ -91,7 +91,7 @@ def _statistics(data_set: DataSet, corpus: Corpus, seed: int) -> Statistics:
         words = sum(part.word_count for part in parts)
         headings = sum(heading_words(part).sum() for part in parts)
         rows.append((len(inlinks), words, headings, np.mean(inlinks > 0), inlinks.max()))
-    pages, text, extra, linked, most = np.mean(rows, axis=0).tolist()
+    pages, text, extra, linked, most = np.array(rows).mean(axis=0).tolist()
     sizes = len(rows), int(corpus.scored.sum())
     return Statistics(data_set, *sizes, pages, text / pages, (text + extra) / pages, linked, most)
 

@@ -113,7 +113,7 @@ def _on_both(answers: HeldOut, second: Labels) -> tuple[HeldOut, HeldOut]:
             labels=replace(ours, shares=np.where(missing, np.nan, side.shares), visitors=visitors),
             predicted=answers.predicted[:, columns],
             baseline=answers.baseline[:, columns],
-        ).take(~missing.all(axis=1))
+        ).take(np.flatnonzero(~missing.all(axis=1)))
         for side in (ours, theirs)
     )
     return first, other
