@@ -53,7 +53,8 @@ class RobotsMiddleware:
         request.meta[CRAWL_DELAY] = rules.parsed.crawl_delay(PRODUCT_TOKEN)
 
     async def rules_for(self, url: str) -> Rules:
-        return await asyncio.shield(self._loading(origin_of(url)))
+        loading: asyncio.Task[Rules] = self._loading(origin_of(url))
+        return await asyncio.shield(loading)
 
     def _start_loading(self, origin: str) -> asyncio.Task[Rules]:
         return asyncio.create_task(self._load(origin))
