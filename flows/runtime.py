@@ -40,7 +40,11 @@ def run_flow(flow: "Flow[P, R]", *arguments: P.args, **keywords: P.kwargs) -> R:
     from prefect.logging.handlers import APILogWorker
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-    api = _api().result()
+    from flows import tracking
+
+    starting = _api()
+    tracking.connect()
+    api = starting.result()
     settings: dict[Any, str] = {PREFECT_API_URL: api.url}
     if api.password:
         settings[PREFECT_API_AUTH_STRING] = api.password

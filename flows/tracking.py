@@ -45,24 +45,24 @@ class Run:
 
     def log_params(self, params: Mapping[str, object]) -> None:
         batch = [Param(_key(name), str(value)) for name, value in params.items()]  # type: ignore[no-untyped-call]
-        _client().log_batch(self.id, params=batch)
+        connect().log_batch(self.id, params=batch)
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         now = int(time.time() * 1000)
         batch = [Metric(_key(name), float(value), now, step) for name, value in metrics.items()]
-        _client().log_batch(self.id, metrics=batch)
+        connect().log_batch(self.id, metrics=batch)
 
     def log_text(self, name: str, content: str) -> None:
-        _client().log_text(self.id, content, name)
+        connect().log_text(self.id, content, name)
 
     def log_figure(self, name: str, figure: "Figure") -> None:
-        _client().log_figure(self.id, figure, name)
+        connect().log_figure(self.id, figure, name)
 
     def log_file(self, path: Path) -> None:
-        _client().log_artifact(self.id, str(path))
+        connect().log_artifact(self.id, str(path))
 
     def describe(self, markdown: str) -> None:
-        _client().set_tag(self.id, "mlflow.note.content", markdown)
+        connect().set_tag(self.id, "mlflow.note.content", markdown)
 
     @contextmanager
     def child(self, name: str, params: Mapping[str, object] | None = None) -> Iterator["Run"]:
@@ -85,7 +85,7 @@ def register_version(run: Run, model: bytes, tags: Mapping[str, str]) -> int:
     """Log a model in a form that `mlflow.pyfunc` loads, and register it. Returns its version."""
     from mlflow.pyfunc import save_model
 
-    client = _client()
+    client = connect()
     with tempfile.TemporaryDirectory() as scratch:
         file, folder = Path(scratch, MODEL_FILE), Path(scratch, "model")
         file.write_bytes(model)
@@ -104,35 +104,35 @@ def register_version(run: Run, model: bytes, tags: Mapping[str, str]) -> int:
 
 def model_versions() -> list[ModelVersion]:
     """Oldest first."""
-    found = _client().search_model_versions(f"name = '{MODEL_NAME}'")
+    found = connect().search_model_versions(f"name = '{MODEL_NAME}'")
     return sorted(found, key=lambda model: int(model.version))
 
 
 def model_version(version: int) -> ModelVersion:
     with _unless_missing():
-        return _client().get_model_version(MODEL_NAME, str(version))
+        return connect().get_model_version(MODEL_NAME, str(version))
     raise ModelError(f"there is no model version {version}; see `sitecensus models list`")
 
 
 def download_model(version: int) -> bytes:
     run_id = str(model_version(version).run_id)
     with tempfile.TemporaryDirectory() as scratch:
-        file = _client().download_artifacts(run_id, f"model/data/{MODEL_FILE}", scratch)
+        file = connect().download_artifacts(run_id, f"model/data/{MODEL_FILE}", scratch)
         return Path(file).read_bytes()
 
 
 def tag_version(version: int, name: str, value: object) -> None:
-    _client().set_model_version_tag(MODEL_NAME, str(version), name, value)
+    connect().set_model_version_tag(MODEL_NAME, str(version), name, value)
 
 
 def champion_version() -> int | None:
     with _unless_missing():
-        return int(_client().get_model_version_by_alias(MODEL_NAME, CHAMPION).version)
+        return int(connect().get_model_version_by_alias(MODEL_NAME, CHAMPION).version)
     return None
 
 
 def set_champion(version: int) -> None:
-    _client().set_registered_model_alias(MODEL_NAME, CHAMPION, str(version))
+    connect().set_registered_model_alias(MODEL_NAME, CHAMPION, str(version))
 
 
 @contextmanager
@@ -148,7 +148,7 @@ def _unless_missing() -> Iterator[None]:
 def _open_run(
     experiment_id: str, name: str, params: Mapping[str, object] | None, tags: dict[str, str]
 ) -> Iterator[Run]:
-    client, started, status = _client(), time.perf_counter(), "KILLED"
+    client, started, status = connect(), time.perf_counter(), "KILLED"
     tags = tags | {_PROCESS_TAG: f"{socket.gethostname()} {os.getpid()}"}
     run = Run(client.create_run(experiment_id, tags=tags, run_name=name).info.run_id, experiment_id)
     try:
@@ -165,14 +165,14 @@ def _open_run(
 
 def _close_abandoned_runs(experiment_id: str) -> None:
     """Close the runs of processes on this machine that were killed outright."""
-    for run in _client().search_runs([experiment_id], "attributes.status = 'RUNNING'"):
+    for run in connect().search_runs([experiment_id], "attributes.status = 'RUNNING'"):
         host, _, pid = run.data.tags.get(_PROCESS_TAG, "").rpartition(" ")
         if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
-            _client().set_terminated(run.info.run_id, "KILLED")
+            connect().set_terminated(run.info.run_id, "KILLED")
 
 
 def _experiment_id(name: str) -> str:
-    client = _client()
+    client = connect()
     if client.get_experiment_by_name(name) is None:
         is_local = not os.environ.get("MLFLOW_TRACKING_URI")
         location = f"{servers.local_artifact_root()}/{name}" if is_local else None
@@ -191,7 +191,8 @@ def _key(name: str) -> str:
     return re.sub(r"[^\w./ -]", "_", name.replace("+", "_plus")).replace("..", "_")[:250]
 
 
-def _client() -> MlflowClient:
+def connect() -> MlflowClient:
+    """The user's server, or that of `up`, or else the home's database itself."""
     uri = os.environ.get("MLFLOW_TRACKING_URI")
     if not uri and (running := servers.running_servers()):
         uri = running.mlflow_url

@@ -38,7 +38,7 @@ def against_baseline(bench: Bench) -> None:
     expected = _keys(theirs.output.split())
     overlap = len(stored & expected) / len(stored | expected)
     check = require(overlap > 0.95, f"{overlap:.1%} the same pages")
-    work = f"Crawl {len(stored):,} pages of {len(names)} hosts ({len(stored) / ours.seconds:.0f} a second)"
+    work = f"Crawl {len(stored):,} pages of {len(names)} hosts"
     compared(work, ours.seconds, theirs.seconds, [ours, theirs], check)
 
 

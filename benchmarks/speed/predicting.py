@@ -70,7 +70,7 @@ def _load_the_service(bench: Bench, names: list[str]) -> None:
 
 
 async def _latencies(port: int, names: list[str], rate: int) -> tuple[list[float], float]:
-    """Each request is timed from when it was due, so a stall cannot hide behind a waiting client."""
+    """Each request is timed from when it was due, so a stall cannot hide in the client."""
     idle: asyncio.Queue = asyncio.Queue()
     for _ in range(CONNECTIONS):
         idle.put_nowait(await asyncio.open_connection("127.0.0.1", port))

@@ -6,6 +6,8 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+_HEAD = b"HTTP/1.1 %b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
+
 Pages = Callable[[bytes, bytes], bytes | None]
 """From a Host header and a path to HTML."""
 
@@ -46,6 +48,5 @@ class _Http(asyncio.Protocol):
             request, self._received = self._received, b""
             host = request.partition(b"\r\nHost: ")[2].partition(b"\r\n")[0]
             body = self._pages(host, request.split(b" ", 2)[1])
-            head = b"HTTP/1.1 %b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
             status = b"200 OK" if body else b"404 Not Found"
-            self._transport.write(head % (status, len(body or b"")) + (body or b""))
+            self._transport.write(_HEAD % (status, len(body or b"")) + (body or b""))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, delete, desc, exists, func, select
 
 from pipeline.addresses import hash64
 from pipeline.store.database import among, copy_rows
@@ -49,14 +49,17 @@ class Stage:
     def stale_shards(
         self, connection: Connection, site_ids: Collection[int] | None = None
     ) -> list[list[int]]:
-        """The sites that need this stage, in groups of about SHARD_PAGES pages."""
+        """The sites that need this stage, in groups of about SHARD_PAGES pages.
+
+        The largest come first, so that no core is left alone with one at the end.
+        """
         count = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery()
-        query = select(sites.c.id, count).where(sites.c.revision > 0, ~self.is_fresh)
+        query = select(sites.c.id, count.label("size")).where(sites.c.revision > 0, ~self.is_fresh)
         if site_ids is not None:
             query = query.where(among(sites.c.id, site_ids))
         shards: list[list[int]] = []
         room = 0
-        for site_id, site_pages in connection.execute(query.order_by(sites.c.id)):
+        for site_id, site_pages in connection.execute(query.order_by(desc("size"), sites.c.id)):
             if room <= 0:
                 shards.append([])
                 room = SHARD_PAGES
