@@ -41,7 +41,9 @@ def register(wanted: list[RunnerDeployment], api_url: str) -> dict[str, str]:
         for deployment in wanted:
             deployment.apply()
     return {
-        deployment.full_name: "".join(each.schedule.cron for each in deployment.schedules or [])
+        deployment.full_name: "".join(
+            getattr(each.schedule, "cron", "") for each in deployment.schedules or []
+        )
         for deployment in wanted
     }
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 import psycopg
-from prefect import Task, task
+from prefect import State, Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
 from sqlalchemy.exc import OperationalError
 
 from pipeline.errors import CrawlError, StoreError

@@ -49,7 +49,7 @@ def _results(title: str, jobs: Sequence[Callable[[], R]], processes: bool) -> It
 
 def _on_dask(address: str, title: str, jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
     """Every job can safely run twice, so Dask may repeat those of a worker that it has lost."""
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     with DaskTaskRunner(address=address, client_kwargs={"timeout": 15}) as runner:
         try:

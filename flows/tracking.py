@@ -44,7 +44,7 @@ class Run:
     experiment_id: str
 
     def log_params(self, params: Mapping[str, object]) -> None:
-        batch = [Param(_key(name), str(value)) for name, value in params.items()]  # type: ignore[no-untyped-call]
+        batch = [Param(_key(name), str(value)) for name, value in params.items()]
         connect().log_batch(self.id, params=batch)
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:

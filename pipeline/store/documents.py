@@ -16,7 +16,8 @@ def put(connection: Connection, kind: str, name: str, data: bytes) -> None:
 
 
 def get(connection: Connection, kind: str, name: str) -> bytes | None:
-    return connection.scalar(select(documents.c.data).filter_by(kind=kind, name=name))
+    data: bytes | None = connection.scalar(select(documents.c.data).filter_by(kind=kind, name=name))
+    return data
 
 
 def names(connection: Connection, kind: str) -> list[str]:

@@ -28,7 +28,8 @@ def crawl(
     """
     summary = sitecensus.crawl(sites, top=top, **flags.given())
     say(
-        f"Fetched {summary.fetched:,} pages in {summary.seconds:,.0f} s; {summary.pages:,} are stored."
+        f"Fetched {summary.fetched:,} pages in {summary.seconds:,.0f} s; "
+        f"{summary.pages:,} are stored."
     )
     _print_outcome(summary.statuses, summary.dropped)
 

@@ -1,5 +1,7 @@
 """The table of commands."""
 
+from collections.abc import Callable
+
 from cyclopts import App, Group, Parameter
 
 from sitecensus.cli import (
@@ -30,7 +32,7 @@ import_app.command(collecting.import_pages, "pages")
 import_app.command(collecting.import_weights, "weights")
 import_app.command(history.import_ontology, "ontology")
 
-_SECTIONS = {
+_SECTIONS: dict[str, list[Callable[..., object]]] = {
     "Estimate": [training.demo, training.run, predicting.predict, history.history_app],
     "Step by step": [
         *(collecting.crawl, import_app, collecting.extract),

@@ -4,7 +4,6 @@ A site has a few topics and each page has one. Its audience is the mean of its p
 weighted by the links that they get from other sites, plus a little noise.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +25,11 @@ class Web:
 
 
 def generate_web(
-    suffix: str, sites: int = 60, pages: int = 24, words: Sequence[int] = (120, 260), seed: int = 0
+    suffix: str,
+    sites: int = 60,
+    pages: int = 24,
+    words: tuple[int, int] = (120, 260),
+    seed: int = 0,
 ) -> Web:
     """Sites named like `garden-7` + `suffix`, whose pages have between `words` words."""
     random = np.random.default_rng(seed)
