@@ -29,7 +29,7 @@ def test_every_experiment_runs_through_the_flow(home, prefect, web, tmp_path, ca
     assert "Skipped" not in printed + html and "stand-in" not in (printed + html).lower()
     assert "“default” against “vendor”" in html
 
-    client = tracking._client()
+    client = tracking.connect()
     runs = client.search_runs([client.get_experiment_by_name(EXPERIMENT).experiment_id])
     assert {run.info.status for run in runs} == {"FINISHED"}
     variants = [run for run in runs if "test_pages" in run.data.params]
