@@ -8,6 +8,7 @@ from prefect import flow
 from flows import tracking
 from flows.provenance import code_version
 from flows.retrying import stage
+from pipeline.errors import InputError
 from pipeline.history import evaluation, paper
 from pipeline.history.browsing import Browsing
 from pipeline.history.panel import Panel, browsing_of
@@ -86,9 +87,18 @@ def fit_and_store(run: tracking.Run, request: Request) -> tuple[int, int]:
 
 
 def _load(request: Request) -> tuple[Panel, Browsing, Recipe]:
-    panel = Panel.read(request.people, request.visits)
+    panel = _read_panel(request)
     with connect().connect() as connection:
         ontology = load_ontology(connection, request.ontology)
         stored = stored_texts(connection, panel.histories)
     browsing = browsing_of(panel.histories, stored, panel.has_pages)
     return panel, browsing, Recipe(request.method, ontology, request.target_error)
+
+
+def _read_panel(request: Request) -> Panel:
+    """Prefect stores a failure's message, and a reader's may quote a cell of someone's history."""
+    try:
+        return Panel.read(request.people, request.visits)
+    except InputError as error:
+        source, place = error.source, error.place
+    raise InputError(source, "cannot be used; `sitecensus history train` says why", place)

@@ -14,7 +14,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 RETRY_DELAYS_SECONDS = [2.0, 10.0, 60.0]
-_PASSING = (OperationalError, psycopg.OperationalError, ConnectionError, CrawlError, StoreError)
+_PASSING = (OperationalError, psycopg.OperationalError, ConnectionError, CrawlError)
 
 
 def stage(function: Callable[P, R]) -> Task[P, R]:
@@ -30,4 +30,7 @@ def stage(function: Callable[P, R]) -> Task[P, R]:
 
 def _is_passing(task: Task[..., Any], task_run: Any, state: State[Any]) -> bool:
     error = state.data
+    # A StoreError passes only if it stands for a lost connection.
+    if isinstance(error, StoreError):
+        error = error.__cause__
     return isinstance(error, _PASSING) or "API request to" in str(error)

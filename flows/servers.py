@@ -1,6 +1,8 @@
 """The Prefect and MLflow servers of a home: how to start them, and where `up` is running them."""
 
+import fcntl
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -11,7 +13,6 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from pipeline.errors import ServerError
@@ -127,24 +128,29 @@ def claim_port(port: int = 0) -> int:
 @contextmanager
 def announced(addresses: Addresses) -> Iterator[None]:
     """Tell the home's other commands to use these servers, for as long as this process lives."""
-    record, lock = _announcement()
-    record.write_text(addresses.model_dump_json())
-    with lock:
+    with _announcement().open("w") as record:
+        record.write(addresses.model_dump_json())
+        record.flush()
+        fcntl.flock(record, fcntl.LOCK_EX)
         yield
 
 
 def running_servers() -> Addresses | None:
-    record, lock = _announcement()
-    try:
-        with lock.acquire(timeout=0.02, poll_interval=0.005):
-            return None
-    except Timeout:
-        return Addresses.model_validate_json(record.read_text())
+    with suppress(FileNotFoundError), _announcement().open() as record:
+        try:
+            # Shared, so that two commands that look at once do not take each other for `up`.
+            fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return Addresses.model_validate_json(record.read())
+    return None
 
 
-def _announcement() -> tuple[Path, FileLock]:
-    folder = Settings().folder("up")
-    return folder / "addresses.json", FileLock(folder / "lock")
+def without_password(url: str) -> str:
+    return re.sub(r"(://[^:/@]*:)[^/]*@", r"\1***@", url)
+
+
+def _announcement() -> Path:
+    return Settings().folder("up") / "addresses.json"
 
 
 def _listen_on(port: int) -> list[str]:

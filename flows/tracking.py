@@ -47,9 +47,9 @@ class Run:
         batch = [Param(_key(name), str(value)) for name, value in params.items()]
         connect().log_batch(self.id, params=batch)
 
-    def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
+    def log_metrics(self, metrics: Mapping[str, float]) -> None:
         now = int(time.time() * 1000)
-        batch = [Metric(_key(name), float(value), now, step) for name, value in metrics.items()]
+        batch = [Metric(_key(name), float(value), now, 0) for name, value in metrics.items()]
         connect().log_batch(self.id, metrics=batch)
 
     def log_text(self, name: str, content: str) -> None:
@@ -57,9 +57,6 @@ class Run:
 
     def log_figure(self, name: str, figure: "Figure") -> None:
         connect().log_figure(self.id, figure, name)
-
-    def log_file(self, path: Path) -> None:
-        connect().log_artifact(self.id, str(path))
 
     def describe(self, markdown: str) -> None:
         connect().set_tag(self.id, "mlflow.note.content", markdown)

@@ -63,7 +63,7 @@ def stored_pages(
     """Batches of entries, each with its counted pages or the reason why it has none."""
     with engine.connect() as connection:
         targets = find_targets(connection, entries)
-        count_stale(connection, method, _site_ids(targets))
+    count_stale(engine, method, _site_ids(targets))
     for start in range(0, len(targets), _BATCH_ENTRIES):
         batch = targets[start : start + _BATCH_ENTRIES]
         with engine.connect() as connection:

@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pandas as pd
-import zstandard
 
+from pipeline.inputs.compression import zstd
 from pipeline.text.decoding import decode_html
 
 # Gives about the paper's 177 distinct terms a page.
@@ -20,11 +20,12 @@ WORDS_A_PAGE = (250, 750)
 
 
 def html_sites(folder: Path) -> dict[str, dict[str, str]]:
-    """Each site's HTML by path, rooted at the folder that holds the most of it."""
+    """Each site's HTML by path, from the `index.html` that has the most of it below."""
     sites = {}
     for site in sorted(folder.iterdir()):
         files = [file for file in site.rglob("*.html") if file.is_file()]
-        roots = [file.parent for file in files if file.name == "index.html"]
+        if not (roots := [file.parent for file in files if file.name == "index.html"]):
+            continue
         root = max(roots, key=lambda root: sum(file.is_relative_to(root) for file in files))
         inside = sorted(file for file in files if file.is_relative_to(root))
         sites[site.name] = {f"/{f.relative_to(root)}": decode_html(f.read_bytes()) for f in inside}
@@ -42,7 +43,7 @@ def template_sites(data: Path) -> dict[str, dict[str, str]]:
 
 
 def write_pages(file: Path, pages: Iterable[tuple[str, str]]) -> Path:
-    with zstandard.open(file, "wt", zstandard.ZstdCompressor(level=1), encoding="utf-8") as stream:
+    with zstd.open(file, "wt", level=1, encoding="utf-8") as stream:
         for url, html in pages:
             stream.write(json.dumps({"url": url, "html": html}) + "\n")
     return file

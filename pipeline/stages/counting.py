@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Engine, select
 
 from pipeline.progress import progress
 from pipeline.stages.cores import on_cores
@@ -49,11 +49,10 @@ def count_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
     return counts
 
 
-def count_stale(
-    connection: Connection, method: Method, site_ids: Collection[int] | None = None
-) -> None:
-    """Bring counts up to date outside any flow."""
-    shards = terms_stage(method).stale_shards(connection, site_ids)
+def count_stale(engine: Engine, method: Method, site_ids: Collection[int] | None = None) -> None:
+    """Bring counts up to date outside any flow. Hold no connection meanwhile: it takes its own."""
+    with engine.connect() as connection:
+        shards = terms_stage(method).stale_shards(connection, site_ids)
     if len(shards) == 1:
         count_shard(shards[0], method)
     elif shards:

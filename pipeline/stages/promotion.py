@@ -38,11 +38,12 @@ def decide(
     if champion is None:
         return Decision(True, "it beats the training mean, and there was no champion")
 
-    paired = compare(held_out, champion.held_out, min_visitors) if champion.held_out else {}
+    old = champion.held_out
+    paired = compare(held_out, old, min_visitors) if old and _same_protocol(held_out, old) else {}
     fair = {name: errors for name, errors in paired.items() if errors.sites >= MIN_SHARED_SITES}
     if worse := _worse(fair, margin):
         return Decision(False, f"it is worse than version {champion.version} on {worse}")
-    if obstacle := _obstacle(held_out, champion.held_out, fair):
+    if obstacle := _obstacle(held_out, old, fair):
         reason = (
             f"it beats the training mean, but cannot be compared with version {champion.version}"
         )
@@ -62,8 +63,15 @@ def _worse(comparisons: dict[str, Comparison], margin: float) -> str:
 def _obstacle(new: HeldOut, old: HeldOut | None, fair: dict[str, Comparison]) -> str | None:
     if old is None:
         return "an imported model has no out-of-fold errors"
+    if not _same_protocol(new, old):
+        return "they were cross-validated under different protocols"
     if set(new.labels.groups) != set(old.labels.groups):
         return "it has other attributes or groups"
     if len(fair) < len({group.partition(":")[0] for group in new.labels.groups}):
         return f"they share the labels of fewer than {MIN_SHARED_SITES} sites"
     return None
+
+
+def _same_protocol(new: HeldOut, old: HeldOut) -> bool:
+    """The paper's trains on a fifth of the sites, and so answers for each several times."""
+    return len({len(run) > len(set(run.labels.sites)) for run in (new, old)}) == 1

@@ -4,11 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import zstandard
 from sqlalchemy import Connection, select
 
 from pipeline.store.database import among, connect
-from pipeline.store.pages import read_pages
+from pipeline.store.pages import compress, decompress, read_pages
 from pipeline.store.stage_outputs import Output, Stage
 from pipeline.store.tables import sites
 from pipeline.text.prune import PRUNER_VERSION, prune_site
@@ -45,10 +44,10 @@ def read_texts(
     connection: Connection, site_ids: Sequence[int], method: Method
 ) -> Iterator[tuple[Output, list[PageText]]]:
     for output in text_stage(method).read(connection, site_ids):
-        rows = json.loads(zstandard.decompress(output.data))
+        rows = json.loads(decompress(output.data))
         yield output, [PageText(*row[:-1], structure=Structure(*row[-1])) for row in rows]  # type: ignore[misc]
 
 
 def _pack(pages: Sequence[PageText]) -> bytes:
     rows = [(p.url, p.title, p.text, p.description, p.headings, p.structure) for p in pages]
-    return zstandard.compress(json.dumps(rows).encode(), 1)
+    return compress(json.dumps(rows))

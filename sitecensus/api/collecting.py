@@ -1,10 +1,12 @@
 """Getting pages and labels into the store."""
 
+import logging
 from itertools import chain
 from os import PathLike
 from typing import Unpack
 
 from pipeline import intake
+from pipeline.errors import NotEnoughDataError
 from pipeline.inputs.labels import read_labels
 from pipeline.inputs.page_weights import read_page_weights
 from pipeline.inputs.panel import panel_labels, read_people, read_visits
@@ -18,6 +20,8 @@ from pipeline.store.labels import DEFAULT_SOURCE, save_labels
 from sitecensus.api.arguments import CrawlArguments, Sites, site_list
 from spiders.launch import CrawlSummary, crawl_due, crawl_sites
 from spiders.options import CrawlOptions
+
+log = logging.getLogger(__name__)
 
 
 def crawl(
@@ -42,9 +46,18 @@ def import_panel(
     people: TableSource, visits: TableSource, *, source: str = "panel", min_visitors: int = 5
 ) -> Labels:
     """Compute labels from a browsing panel, replacing the source. No person is stored."""
-    return _saved(
-        panel_labels(read_people(people), read_visits(visits), min_visitors), source, True
-    )
+    panel, seen = read_people(people), read_visits(visits)
+    ids = {person.id for person in panel}
+    strangers = [visit.person for visit in seen if visit.person not in ids]
+    if len(strangers) == len(seen):
+        raise NotEnoughDataError("no visit is by one of the people; do both files spell ids alike?")
+    if not (labels := panel_labels(panel, seen, min_visitors)):
+        raise NotEnoughDataError(f"no site has {min_visitors} visitors; lower --min-visitors")
+    if strangers:
+        log.warning(
+            "left out %d visits by unknown people, such as %r", len(strangers), strangers[0]
+        )
+    return _saved(labels, source, replace=True)
 
 
 def import_pages(*paths: str | PathLike[str]) -> ImportSummary:

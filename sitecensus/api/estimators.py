@@ -29,9 +29,9 @@ class TrainingData(NamedTuple):
 
 def training_data(source: str | None = None, method: Method = "best") -> TrainingData:
     """The labelled sites that `train` would use for a method."""
+    count_stale(connect(), method)
     with connect().connect() as connection:
         source = choose_source(connection, source or Settings().label_source)
-        count_stale(connection, method)
         dataset = assemble(connection, source, method)
     sites, labels = dataset.sites(), dataset.labels
     release_sites()

@@ -41,8 +41,8 @@ def up() -> Iterator[Stack]:
     A server that PREFECT_API_URL or MLFLOW_TRACKING_URI names is used, not started.
     """
     settings, children = Settings(), []
-    if running := servers.running_servers():
-        raise ServerError(f"this home is up already, with MLflow at {running.mlflow_url}")
+    if servers.running_servers():
+        raise ServerError("this home is up already; `sitecensus status` gives its addresses")
     prefect_url, mlflow_url = map(os.environ.get, ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"))
     with ExitStack() as stack:
 

@@ -45,7 +45,10 @@ def status(
     champion = f"version {overview.champion}" if overview.champion else "the starter model"
     say(f"Model    {champion}. {overview.refusal or ''}".rstrip())
     if servers := overview.servers:
-        say(f"Servers  MLflow {servers.mlflow_url}, Prefect {servers.prefect_api_url}")
+        from flows.servers import without_password
+
+        say(f"MLflow   {without_password(servers.mlflow_url)}")
+        say(f"Prefect  {without_password(servers.prefect_api_url).removesuffix('/api')}")
     say()
     print_statuses(totals.sites)
 

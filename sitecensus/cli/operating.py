@@ -11,11 +11,13 @@ def up() -> None:
 
     Example: SITECENSUS_RETRAIN_SCHEDULE="0 4 * * 1" sitecensus up
     """
+    from flows.servers import without_password
+
     note("Starting Prefect and MLflow.")
     with sitecensus.up() as stack:
-        api_url = stack.addresses.prefect_api_url
+        api_url = without_password(stack.addresses.prefect_api_url)
         say(f"Prefect   {api_url.removesuffix('/api')}")
-        say(f"MLflow    {stack.addresses.mlflow_url}")
+        say(f"MLflow    {without_password(stack.addresses.mlflow_url)}")
         say(f"Database  {stack.database_url}\n")
         schedules = [(name, cron or "on request") for name, cron in stack.deployments.items()]
         print_table(["deployment", "schedule"], schedules)

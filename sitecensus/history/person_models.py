@@ -63,7 +63,7 @@ def train(
     ontology = ontology or DEFAULT_ONTOLOGIES[method]
     tables = [(*_files([file] if file else []), *donated) for file in (people, visits)]
     warm_up()
-    # Checked out here, since an error inside the flow would put the offending cell in its log.
+    # Checked out here, since the flow must not quote an offending cell.
     Panel.read(*tables)
     with connect().connect() as connection:
         load_ontology(connection, ontology)

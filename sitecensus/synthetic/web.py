@@ -34,9 +34,10 @@ def generate_web(
     """Sites named like `garden-7` + `suffix`, whose pages have between `words` words."""
     random = np.random.default_rng(seed)
     mixes = [random.choice(len(TOPICS), _TOPICS_A_SITE, replace=False) for _ in range(sites)]
-    names = [f"{TOPICS[mix[0]].name}-{number}{suffix}" for number, mix in enumerate(mixes)]
     topics = np.array([random.choice(mix, pages, p=[0.6, 0.25, 0.15]) for mix in mixes])
-    popular = np.array([random.choice(pages, _LINKED_PAGES, replace=False) for _ in names])
+    popular = np.array([random.choice(pages, _LINKED_PAGES, replace=False) for _ in mixes])
+    best_known = topics[np.arange(sites), popular[:, 0]]
+    names = [f"{TOPICS[topic].name}-{number}{suffix}" for number, topic in enumerate(best_known)]
     inlinks, web = np.zeros((sites, pages)), {}
     for site, name in enumerate(names):
         # The template advertises an unrelated topic, so a model that reads it is misled.

@@ -66,3 +66,14 @@ def test_a_source_is_never_guessed(engine):
     sitecensus.import_labels(GENDER, source="two")
     with engine.connect() as connection, pytest.raises(NotEnoughDataError, match="one, two"):
         choose_source(connection, None)
+
+
+def test_a_panel_that_yields_nothing_leaves_its_source_alone(engine):
+    people = pd.DataFrame({"person": ["p1", "p2"], "gender": ["female", "male"]})
+    visits = pd.DataFrame({"person": ["p1", "p2"], "site": "a.test"})
+    sitecensus.import_panel(people, visits, min_visitors=2)
+    with pytest.raises(NotEnoughDataError, match="no site has 5 visitors"):
+        sitecensus.import_panel(people, visits)
+    with pytest.raises(NotEnoughDataError, match="spell ids alike"):
+        sitecensus.import_panel(people, visits.assign(person=["1", "2"]))
+    assert stored(engine, "panel")["gender:female"].to_dict() == {"a.test": 0.5}

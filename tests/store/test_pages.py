@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pandas as pd
 import pytest
 from sqlalchemy import text
@@ -5,6 +7,7 @@ from sqlalchemy import text
 import sitecensus
 from pipeline.inputs.saved_pages import Redirect
 from pipeline.intake import import_pages
+from pipeline.predictor import stored_pages
 from pipeline.stages.counting import count_stale, terms_stage
 from pipeline.store.inlinks import inlink_counts
 from pipeline.store.sites import site_ids
@@ -62,8 +65,8 @@ def test_naming_a_subdomain_later_gives_it_its_pages(linked):
 
 
 def test_only_changed_sites_are_counted_again(linked):
+    count_stale(linked, "best")
     with linked.connect() as connection:
-        count_stale(connection, "best")
         import_pages(linked, [page("http://a.com/x"), page("http://b.com/2", words="tulips")])
         changed = site_ids(connection, ["b.com"])["b.com"]
         assert terms_stage("best").stale_shards(connection) == [[changed]]
@@ -95,3 +98,9 @@ def test_a_forgotten_site_leaves_no_row(linked):
     with linked.connect() as connection:
         for table in ("stage_outputs", "links", "redirects"):
             assert connection.scalar(text(f"select count(*) from {table}")) == 0, table
+
+
+def test_many_threads_can_ask_about_a_site_that_is_not_yet_counted(linked):
+    with ThreadPoolExecutor(30) as pool:
+        found = pool.map(lambda _: next(stored_pages(linked, "best", ["a.com"])), range(30))
+    assert [len(terms) for [(_, terms)] in found] == [3] * 30
