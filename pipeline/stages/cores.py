@@ -1,6 +1,7 @@
 """Running jobs on this machine's cores."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from typing import Any, TypeVar
@@ -38,6 +39,8 @@ def worker_pool() -> Any:
     """A shared executor. Unlike multiprocessing's, it does not run the caller's script again."""
     from joblib.externals.loky import get_reusable_executor
 
+    # Loky replaces a worker that has grown, between jobs, and would call that a leak.
+    warnings.filterwarnings("ignore", "A worker stopped while")
     # Naming the settings makes it replace idle workers that were started under others.
     settings = {name: value for name, value in os.environ.items() if name.startswith("SITECENSUS_")}
     return get_reusable_executor(worker_count(), timeout=_IDLE_SECONDS, env=settings | _ONE_THREAD)
