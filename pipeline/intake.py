@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, func, select, update
 from pipeline.addresses import hash64, host_of, is_front_page, page_key, site_of
 from pipeline.inputs.saved_pages import Redirect
 from pipeline.progress import progress
+from pipeline.stages.cores import worker_count, worker_pool
 from pipeline.status import Status
 from pipeline.store import pages as store
 from pipeline.store.database import among
@@ -218,22 +219,22 @@ def _inspect_all(batches: Iterator[list[RawPage | Redirect]]) -> Iterator[list[_
     """In order, and on the other cores too once the input proves large."""
     for count, batch in enumerate(batches, 1):
         yield _inspect_batch(batch)
-        if count == BATCHES_BEFORE_WORKERS:
+        if count == BATCHES_BEFORE_WORKERS and worker_count() > 1:
             break
     else:
         return
-    # Unlike the standard library's pool, loky does not run the caller's script again.
-    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
-
-    workers = min(cpu_count(), MAX_WORKERS)
+    pool, workers = worker_pool(), min(worker_count(), MAX_WORKERS)
     running: deque[Future[list[_Finding]]] = deque()
-    with ProcessPoolExecutor(workers) as pool:
+    try:
         for batch in batches:
             running.append(pool.submit(_inspect_batch, batch))
             if len(running) > 2 * workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
 
 def _inspect_batch(batch: list[RawPage | Redirect]) -> list[_Finding]:

@@ -23,6 +23,8 @@ class FetchError(Exception):
         self.status, self.detail = status, detail
         self.retry_after_seconds = retry_after_seconds
         self.was_sent = was_sent
+        self.is_gone = False
+        """Whether the server says that the very page asked for is no more."""
 
     def again(self) -> "FetchError":
         """The same failure, for a request that it spares."""

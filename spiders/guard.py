@@ -9,10 +9,10 @@ from functools import partial
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import AddrInfoType
 
+from pipeline.local_names import LOCAL_SUFFIXES
 from pipeline.status import Status
 from spiders.failures import FetchError
 
-_INTERNAL_SUFFIXES = (".internal", ".local", ".lan", ".home", ".corp", ".intranet", ".home.arpa")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Older Pythons take the first for global; the second is Azure's host agent.
@@ -74,7 +74,7 @@ class Resolver(AbstractResolver):
 
     async def refuse_private(self, host: str) -> None:
         """Check a host that a proxy will connect to. Only the proxy may know public names."""
-        if host.endswith(_INTERNAL_SUFFIXES):
+        if host.endswith(LOCAL_SUFFIXES):
             raise PrivateAddressError
         try:
             addresses = await self._addresses(host)

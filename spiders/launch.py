@@ -10,7 +10,7 @@ from time import monotonic
 
 from sqlalchemy import Engine, func, select
 
-from pipeline.addresses import site_name
+from pipeline.inputs.site_lists import named_site
 from pipeline.progress import progress
 from pipeline.status import Status
 from pipeline.store import leases
@@ -51,13 +51,20 @@ class CrawlSummary:
 def crawl_sites(engine: Engine, entries: Sequence[str], options: CrawlOptions) -> CrawlSummary:
     """Crawl or resume these domains or URLs, in order, until each has a final status."""
     started = monotonic()
+    site_ids, queued = queue_sites(engine, entries, options)
+    summary = _summary(engine, site_ids, _crawl(engine, queued, options), started)
+    summary.statuses.update(Status.INVALID_SITE for entry in set(entries) if not named_site(entry))
+    return summary
+
+
+def queue_sites(
+    engine: Engine, entries: Sequence[str], options: CrawlOptions
+) -> tuple[list[int], list[int]]:
+    """Queue what is new or due. Returns the ids of the entries' sites, and of those to crawl."""
     site_ids = list(leases.enqueue(engine, entries).values())
     with engine.begin() as connection:
         leases.queue_due(connection, _due(options), site_ids)
-        queued = leases.queued_ids(connection, site_ids)
-    summary = _summary(engine, site_ids, _crawl(engine, queued, options), started)
-    summary.statuses.update(Status.INVALID_SITE for entry in set(entries) if not _is_site(entry))
-    return summary
+        return site_ids, leases.queued_ids(connection, site_ids)
 
 
 def crawl_due(engine: Engine, options: CrawlOptions) -> CrawlSummary:
@@ -147,11 +154,3 @@ def _due(options: CrawlOptions) -> leases.Due:
     return leases.Due(
         options.refresh_days, options.max_pages, options.allow_private, options.retry_failed
     )
-
-
-def _is_site(entry: str) -> bool:
-    try:
-        site_name(entry)
-    except ValueError:
-        return False
-    return True

@@ -21,6 +21,7 @@ from spiders.downloads import (
 from spiders.failures import FetchError, http_failure
 
 MAX_VALIDATOR_LENGTH = 256
+_GONE = (404, 410)
 _FILE_SIGNATURES = (b"%PDF", b"PK\3\4", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
 
 
@@ -51,6 +52,10 @@ async def read_page(
         if response.status == 304 and conditions:
             return Reading(trail, is_as_stored=True)
         if not (target := redirect_target(response)):
+            if response.status >= 300:
+                failure = http_failure(response.status, retry_after_seconds(response))
+                failure.is_gone = response.status in _GONE and link.key == trail[0].key
+                raise failure
             page = _inspect(response)
             target = page.links.refresh
             if not target or target.key == link.key or page.status is Status.BOT_WALL:
@@ -67,8 +72,6 @@ async def read_page(
 
 
 def _inspect(response: Response) -> Inspection:
-    if response.status >= 300:
-        raise http_failure(response.status, retry_after_seconds(response))
     if response.body.startswith(_FILE_SIGNATURES):
         raise FetchError(Status.NOT_HTML, "a file that claims to be HTML")
     return inspect_page(decoded(response))

@@ -24,6 +24,7 @@ from spiders.ledger import Ledger
 from spiders.options import CrawlOptions
 from spiders.reader import Reading, read_page
 from spiders.sitemaps import sitemap_links
+from spiders.walls import may_be_wall
 
 QUEUED_LINKS_PER_PAGE = 5
 SPARE_QUEUED_LINKS = 500
@@ -44,7 +45,10 @@ class Visit:
         self._done: set[int] = set()
         self._kept: dict[int, int] = {}
         """The key of the page that has each digest."""
+        self._answered: set[int] = set()
+        """The keys of kept pages, and of the addresses that lead to them."""
         self._gone: set[int] = set()
+        self._missing: dict[str, Status] = {}
         self._failure: FetchError | None = None
         self._front_url: str | None = None
         self._lodging: Link | None = None
@@ -92,6 +96,8 @@ class Visit:
         is_front = path == WHOLE_SITE
         asked = self._entrance.link_to(path)
         if asked and self._budget.has_given_up_on(asked.host):
+            if cause := self._budget.cut_short_by:
+                self._missing[path] = cause.status
             return
         try:
             reading = await self._entrance.open(path, partial(self._read, may_leave=is_front))
@@ -104,7 +110,10 @@ class Visit:
             if not self._moved_to:
                 await self._take(reading, depth=0, is_named=not is_front)
                 self._front_url = last.url if self._owns(last) else self._front_url
+                if not is_front and last.key not in self._answered:
+                    self._missing[path] = reading.page.status if reading.page else Status.NOT_FOUND
         except FetchError as error:
+            self._missing[path] = error.status
             self._fail(asked.host if asked else self._site.name, error)
             if is_front:
                 self._failure = error
@@ -132,7 +141,7 @@ class Visit:
             await self._take(await self._read(link), target.depth)
         except FetchError as error:
             self._fail(link.host, error)
-            if error.status is Status.NOT_FOUND:
+            if error.is_gone:
                 self._gone.add(link.key)
 
     async def _read(self, link: Link, may_leave: bool = False) -> Reading:
@@ -149,10 +158,12 @@ class Visit:
     async def _take(self, reading: Reading, depth: int, is_named: bool = False) -> None:
         """Keep a page if it is new and worth reading, and queue its links."""
         self._budget.count_answer()
-        self._note_redirects(reading)
         link, site = reading.trail[-1], self._site
+        self._done.update(hop.key for hop in reading.trail[:-1])
         if reading.page is None and not reading.is_as_stored:
             self._ledger.dropped["redirect_off_site" if not self._owns(link) else "duplicate"] += 1
+            if link.key in self._answered or not self._owns(link):
+                self._note_redirects(reading)
             return
         self._done.add(link.key)
         if reading.page and (status := reading.page.status) is not Status.OK:
@@ -162,6 +173,8 @@ class Visit:
             self._fail(link.host, junk)
             self._frontier.extend(reading.page.links.resolved(), depth + 1)
             return
+        self._answered.add(link.key)
+        self._note_redirects(reading)
         digest = reading.page.content.digest if reading.page else site.pages[link.key].digest
         if digest in self._kept:
             self._ledger.dropped["duplicate"] += 1
@@ -183,12 +196,16 @@ class Visit:
         self._frontier.extend(links.resolved(), depth + 1)
 
     def _note_redirects(self, reading: Reading) -> None:
+        """Of a trail that ends on a kept page or leaves the site. A page behind a wall stays."""
         last = reading.trail[-1]
-        for hop in reading.trail[:-1]:
-            if hop.key != last.key:
-                self._ledger.findings.redirects[hop.key] = last.key
-                self._done.add(hop.key)
-                self._gone.add(hop.key)
+        hops = [hop for hop in reading.trail if hop.key != last.key]
+        if not hops or (not self._moved_to and may_be_wall(hops[0], last)):
+            return
+        for hop in hops:
+            self._ledger.findings.redirects[hop.key] = last.key
+            self._gone.add(hop.key)
+            if last.key in self._answered:
+                self._answered.add(hop.key)
 
     def _fail(self, host: str, error: FetchError) -> None:
         self._ledger.dropped[error.status.value] += 1
@@ -201,11 +218,13 @@ class Visit:
         return site_of(link.host, self._ledger.named) == self._site.name
 
     def _outcome(self) -> Outcome:
-        ended = partial(Outcome, self._site.site_id, self._site.paths)
+        missing = {path: why for path, why in self._missing.items() if path in self._site.paths}
+        ended = partial(Outcome, self._site.site_id, self._site.paths, missing=missing)
         if self._moved_to:
             return ended(Status.OK, f"moved to {self._moved_to.site}", moved_to=self._moved_to)
         if self._kept and not self._budget.cut_short_by:
-            return ended(Status.OK, gone=self._pages_to_delete())
+            retry = 0.0 if any(why.retry_may_help for why in missing.values()) else None
+            return ended(Status.OK, None, retry, gone=self._pages_to_delete())
         error = self._budget.cut_short_by if self._kept else self._failure
         error = error or FetchError(Status.NOT_FOUND, "every address leads off the site")
         wait = error.retry_after_seconds if error.status.retry_may_help else None

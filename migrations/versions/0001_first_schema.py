@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0001"
 down_revision = None
@@ -42,6 +43,7 @@ def upgrade() -> None:
         sa.Column("start_url", sa.Text(), nullable=True),
         sa.Column("paths", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("queued_paths", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("missing_paths", JSONB(), server_default="{}", nullable=False),
         sa.Column("wanted", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("status", sa.Text(), server_default="not_crawled", nullable=False),
         sa.Column("detail", sa.Text(), nullable=True),

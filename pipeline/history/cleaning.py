@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipeline.addresses import as_url, host_of, page_key, site_of
 from pipeline.history.records import Entry, Page
+from pipeline.text.links import without_visitor_marks
 
 _PARTS = re.compile(r"([^:/]*)://(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _BARE_ADDRESS = re.compile(r"(?:[\w-]+\.)+[a-z][\w-]+(?::\d+)?(?:[/?#]|$)", re.IGNORECASE)
@@ -27,9 +28,6 @@ _NOT_A_PAGE = re.compile(
 )
 # Wikis name pages after the files they describe, as in /wiki/File:Map.png.
 _WIKI_PAGE = "/wiki/"
-_TRACKING = re.compile(
-    r"(?:utm_\w+|[fg]b?clid|msclkid|mc_[ce]id|igshid|_ga|ref|ref_src)(?:=|$)", re.IGNORECASE
-)
 
 
 class Dropped(StrEnum):
@@ -52,7 +50,7 @@ def is_web_address(url: str) -> bool:
 
 
 def clean(entries: Iterable[Entry]) -> Cleaned:
-    """The pages to analyse, without credentials, fragments and tracking parameters."""
+    """The pages to analyse, without credentials, fragments, session ids and tracking parameters."""
     kept: dict[int, Entry] = {}
     dropped: Counter[Dropped] = Counter()
     for entry in entries:
@@ -91,5 +89,4 @@ def _page_address(url: str) -> str | Dropped:
         return Dropped.SIGN_IN
     if _NOT_A_PAGE.search(path) and not path.startswith(_WIKI_PAGE):
         return Dropped.NOT_A_PAGE
-    query = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
-    return f"{address}?{query}" if query else address
+    return without_visitor_marks(f"{address}?{query}")

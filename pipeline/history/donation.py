@@ -13,11 +13,12 @@ from pipeline.history.people import age_band
 from pipeline.history.records import Page
 from pipeline.history.sensitive import is_sensitive
 from pipeline.inputs.groups import group_name
+from pipeline.local_names import LOCAL_SUFFIXES
 
 COLUMNS = ("person", "gender", "age", "site", "visits")
 GENDERS = ("female", "male", "non-binary")
 MAX_AGE = 120
-_LOCAL_NAMES = ("localhost", ".local", ".lan", ".internal", ".corp", ".home", ".home.arpa")
+_LOCAL_NAMES = ("localhost", *LOCAL_SUFFIXES)
 
 
 @dataclass(frozen=True)

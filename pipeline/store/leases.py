@@ -4,12 +4,14 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    Row,
     column,
     exists,
     func,
@@ -27,7 +29,7 @@ from pipeline.store.database import among
 from pipeline.store.pages import lock_sites
 from pipeline.store.sites import ensure_sites
 from pipeline.store.tables import pages, sites
-from pipeline.text.links import resolve
+from pipeline.text.links import Link, resolve
 
 WHOLE_SITE = "/"
 MAX_PATHS_PER_SITE = 1000
@@ -35,7 +37,9 @@ LEASE = timedelta(seconds=60)
 # A little under a day, so that a nightly run finds the failures of the night before.
 RETRY_INTERVAL = timedelta(hours=20)
 
-is_queued = func.cardinality(sites.c.queued_paths) > 0
+is_welcome = func.coalesce(sites.c.retry_at, func.now()) <= func.now()
+"""False until a site's Retry-After has passed. What is queued for it waits so long."""
+is_queued = (func.cardinality(sites.c.queued_paths) > 0) & is_welcome
 
 _ENQUEUE = text(
     """
@@ -44,9 +48,10 @@ _ENQUEUE = text(
         rank = coalesce(sites.rank, new.rank),
         start_url = coalesce(new.start_url, sites.start_url),
         paths = new.paths,
-        queued_paths = new.queued_paths
+        queued_paths = new.queued_paths,
+        missing_paths = new.missing
     from json_to_recordset(cast(:rows as json))
-        as new(id bigint, rank int, start_url text, paths text[], queued_paths text[])
+        new(id bigint, rank int, start_url text, paths text[], queued_paths text[], missing jsonb)
     where sites.id = new.id
     """
 )
@@ -70,7 +75,7 @@ class _Listed:
 
 
 def enqueue(engine: Engine, entries: Iterable[str]) -> dict[str, int]:
-    """Mark sites as wanted, and queue those sites and paths that no list has named before.
+    """Mark sites as wanted, and queue the paths that are new or that gave no page before.
 
     Returns the id of each site in the order given. Entries that name no site are left out.
     """
@@ -78,18 +83,43 @@ def enqueue(engine: Engine, entries: Iterable[str]) -> dict[str, int]:
     with engine.begin() as connection:
         ids = ensure_sites(connection, listed)
         lock_sites(connection, ids.values())
-        known = select(sites.c.name, sites.c.start_url, sites.c.paths, sites.c.queued_paths)
         rows = []
-        for site in connection.execute(known.where(among(sites.c.id, ids.values()))):
+        for site in connection.execute(select(sites).where(among(sites.c.id, ids.values()))):
             entry = listed[site.name]
             new = [path for path in entry.paths if path not in site.paths]
-            if new or entry.start_url not in (None, site.start_url):
-                paths, queued = _capped(site.paths + new), _capped(site.queued_paths + new)
-                rows.append(
-                    vars(entry) | {"id": ids[site.name], "paths": paths, "queued_paths": queued}
-                )
+            # A site that has failed as a whole is left to `queue_due`.
+            missing = site.missing_paths if site.status == Status.OK else ()
+            again = [path for path in entry.paths if path in missing]
+            if new or again or entry.start_url not in (None, site.start_url):
+                changes = {
+                    "id": ids[site.name],
+                    "paths": _capped(site.paths + new),
+                    "queued_paths": _capped(site.queued_paths + new + again),
+                    "missing": missing_with(site, new),
+                }
+                rows.append(vars(entry) | changes)
         connection.execute(_ENQUEUE, {"rows": json.dumps(rows)})
     return {name: ids[name] for name in listed}
+
+
+def missing_with(site: Row[Any], new_paths: list[str]) -> dict[str, str]:
+    """A site's `missing_paths` once `new_paths` are named too."""
+    named = {WHOLE_SITE, *_capped(site.paths + new_paths)}
+    missing = {path: why for path, why in site.missing_paths.items() if path in named}
+    if new_paths and site.status != Status.OK and WHOLE_SITE not in site.paths + new_paths:
+        missing[WHOLE_SITE] = Status.NOT_CRAWLED
+    return missing
+
+
+def named_link(entry: str) -> Link | None:
+    """The address that the crawler takes a typed entry for."""
+    url = as_url(entry.strip())
+    return resolve(url, url)
+
+
+def named_path(link: Link | None) -> str:
+    """With the query, as `paths` holds it."""
+    return "/" + link.url.split("/", 3)[3] if link else WHOLE_SITE
 
 
 def queue_due(connection: Connection, due: Due, site_ids: Collection[int] | None) -> None:
@@ -113,7 +143,6 @@ def queue_due(connection: Connection, due: Due, site_ids: Collection[int] | None
         reasons.append(sites.c.status == Status.PRIVATE_ADDRESS)
         # A site that kept its old pages is ok, with the refusal in its detail.
         reasons.append(sites.c.detail.contains(Status.PRIVATE_ADDRESS))
-    is_welcome = func.coalesce(sites.c.retry_at, func.now()) <= func.now()
     chosen = select(sites.c.id).where(sites.c.wanted, is_welcome, or_(*reasons))
     if site_ids is not None:
         chosen = chosen.where(_with_new_homes(site_ids))
@@ -176,14 +205,14 @@ def _parse(entries: Iterable[str]) -> dict[str, _Listed]:
             continue
         entry = listed.setdefault(name, _Listed(rank))
         url = as_url(typed)
-        link = resolve(url, url) if typed != name else None
+        link = named_link(typed) if typed != name else None
         if link and (url == typed or link.host != name):
             entry.start_url = entry.start_url or f"{urlsplit(url).scheme}://{host_of(url)}"
-        entry.paths["/" + link.url.split("/", 3)[3] if link else WHOLE_SITE] = None
+        entry.paths[named_path(link)] = None
     return listed
 
 
 def _capped(paths: list[str]) -> list[str]:
     """The latest paths; the whole site is never pushed out."""
-    latest = [path for path in paths if path != WHOLE_SITE][-MAX_PATHS_PER_SITE:]
+    latest = [path for path in dict.fromkeys(paths) if path != WHOLE_SITE][-MAX_PATHS_PER_SITE:]
     return [WHOLE_SITE, *latest] if WHOLE_SITE in paths else latest

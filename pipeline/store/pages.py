@@ -149,7 +149,7 @@ def write_pages(
 
 
 def touch_pages(connection: Connection, unchanged: Collection[PageId]) -> None:
-    """Note that the server says these pages are as stored."""
+    """Note that these pages are still as stored."""
     if unchanged:
         these = update(pages).where(_pages_among(unchanged))
         connection.execute(these.values(fetched_at=func.now()))
@@ -192,13 +192,16 @@ def _page_values(row: PageRow) -> tuple[Any, ...]:
 
 
 def _confirm(connection: Connection, unchanged: Sequence[PageRow]) -> None:
-    """A page that was fetched again is fresh, and has new validators."""
+    """A page that was came again is fresh. One that was fetched is the crawler's from now on."""
+    touch_pages(connection, [row.id for row in unchanged if row.imported])
     if fetched := [(*row.id, row.etag, row.last_modified) for row in unchanged if not row.imported]:
         new = _unnest(fetched, (BigInteger, BigInteger, Text, Text))
         these = update(pages).where(pages.c.site_id == new.c[0], pages.c.key == new.c[1])
         these = these.where(among(pages.c.key, [row[1] for row in fetched]))
         connection.execute(
-            these.values(etag=new.c[2], last_modified=new.c[3], fetched_at=func.now())
+            these.values(
+                etag=new.c[2], last_modified=new.c[3], imported=False, fetched_at=func.now()
+            )
         )
 
 

@@ -18,6 +18,7 @@ from sqlalchemy import (
     false,
     func,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from pipeline.status import Status
 
@@ -39,6 +40,8 @@ sites = Table(
     # What lists have named, "/" for the whole site, and which of that awaits a crawler.
     Column("paths", ARRAY(Text), nullable=False, server_default="{}"),
     Column("queued_paths", ARRAY(Text), nullable=False, server_default="{}"),
+    # The status of each named path that gave no page, and of "/" while only paths were crawled.
+    Column("missing_paths", JSONB, nullable=False, server_default="{}"),
     # Only a site that a list has named is ever fetched.
     Column("wanted", Boolean, nullable=False, server_default=false()),
     Column("status", Text, nullable=False, server_default=Status.NOT_CRAWLED.value),

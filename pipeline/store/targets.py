@@ -2,15 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, case, func, select
 
-from pipeline.addresses import as_url, host_of, page_key, site_of
+from pipeline.addresses import as_url, host_of, site_of
 from pipeline.inputs.site_lists import named_site
 from pipeline.status import Status
 from pipeline.store.database import among
+from pipeline.store.leases import WHOLE_SITE, is_queued, is_welcome, named_link, named_path
 from pipeline.store.tables import pages, redirects, sites
+
+_named = sites.alias()
+# Not EXISTS, which Postgres may answer by hashing every imported page.
+_imports = select(func.count()).where(pages.c.site_id == sites.c.id, pages.c.imported)
+_SITES = select(
+    _named.c.name,
+    sites.c.id,
+    sites.c.status,
+    sites.c.missing_paths,
+    is_queued.label("is_queued"),
+    is_welcome.label("is_welcome"),
+    # Pages are looked at only for the few sites that were crawled for paths alone.
+    case(
+        (sites.c.missing_paths.has_key(WHOLE_SITE), _imports.scalar_subquery() == 0), else_=False
+    ).label("has_only_sections"),
+).join(sites, sites.c.id == func.coalesce(_named.c.alias_of, _named.c.id))
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +36,15 @@ class Target:
     entry: str
     status: Status
     site_id: int | None = None
+    """The site whose pages may answer."""
     subdomain: str = ""
     """Set where the entry is one host of a stored site."""
     path: str = ""
     query: str = ""
+    is_queued: bool = False
+    """Whether the site awaits a crawler, or has one."""
+    failure: Status | None = None
+    """What kept the crawler from this very entry."""
 
     @property
     def is_whole_site(self) -> bool:
@@ -47,39 +70,52 @@ def find_targets(connection: Connection, entries: Sequence[str]) -> list[Target]
     stored |= {
         name: domains[parent]
         for name, parent in parents.items()
-        if parent in domains and domains[parent][1] is Status.OK
+        if parent in domains and domains[parent].status == Status.OK
     }
     targets = []
     for entry, name in zip(entries, names, strict=True):
         if name is None:
             targets.append(Target(entry, Status.INVALID_SITE))
-            continue
-        site_id, status = stored.get(name, (None, Status.NOT_CRAWLED))
-        target = Target(entry, status, site_id, name if name in parents else "")
-        targets.append(target if entry == name else _narrowed(connection, target))
+        elif site := stored.get(name):
+            targets.append(_target(connection, entry, site, name, name in parents))
+        else:
+            targets.append(Target(entry, Status.NOT_CRAWLED))
     return targets
 
 
-def _narrowed(connection: Connection, target: Target) -> Target:
-    url = as_url(target.entry.strip())
-    if not target.site_id or not any(_path_and_query(url)):
-        return target
-    moved = select(pages.c.url).join(redirects, redirects.c.target_key == pages.c.key)
-    moved = moved.where(redirects.c.key == page_key(url), pages.c.site_id == target.site_id)
-    path, query = _path_and_query(connection.scalar(moved) or url)
-    return replace(target, path=path, query=query)
+def _target(
+    connection: Connection, entry: str, site: Row[Any], name: str, is_subdomain: bool
+) -> Target:
+    link = None if entry == name else named_link(entry)
+    path, query = _path_and_query(link.url if link else as_url(entry.strip()))
+    if link and (path or query):
+        moved = select(pages.c.url).join(redirects, redirects.c.target_key == pages.c.key)
+        moved = moved.where(redirects.c.key == link.key, pages.c.site_id == site.id)
+        path, query = _path_and_query(connection.scalar(moved) or link.url)
+    failure = Status(site.missing_paths.get(named_path(link), Status.NOT_CRAWLED))
+    if failure is Status.NOT_CRAWLED and not site.is_welcome:
+        failure = Status.RATE_LIMITED
+    target = Target(
+        entry,
+        Status(site.status),
+        site.id,
+        name if is_subdomain else "",
+        path,
+        query,
+        site.is_queued,
+        None if failure is Status.NOT_CRAWLED else failure,
+    )
+    if target.is_whole_site and site.has_only_sections and target.status is Status.OK:
+        return replace(target, status=Status.NOT_CRAWLED, site_id=None)
+    return target
 
 
-def _stored(connection: Connection, names: set[str]) -> dict[str, tuple[int, Status]]:
+def _stored(connection: Connection, names: set[str]) -> dict[str, Row[Any]]:
     if not names:
         return {}
-    named = sites.alias()
-    rows = connection.execute(
-        select(named.c.name, sites.c.id, sites.c.status)
-        .join(sites, sites.c.id == func.coalesce(named.c.alias_of, named.c.id))
-        .where(among(named.c.name, names))
-    )
-    return {name: (site_id, Status(status)) for name, site_id, status in rows}
+    return {
+        site.name: site for site in connection.execute(_SITES.where(among(_named.c.name, names)))
+    }
 
 
 def _path_and_query(url: str) -> tuple[str, str]:

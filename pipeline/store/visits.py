@@ -1,7 +1,7 @@
 """What a crawler needs to know before it visits a site, and what it leaves behind."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exists, func, select, text, update
 
 from pipeline.status import Status
 from pipeline.store.database import among
-from pipeline.store.leases import WHOLE_SITE
+from pipeline.store.leases import WHOLE_SITE, missing_with
 from pipeline.store.pages import delete_pages
 from pipeline.store.sites import ensure_sites
 from pipeline.store.tables import pages, redirects, sites
@@ -29,10 +29,13 @@ _FINISH = text(
         page_budget = greatest(sites.page_budget, :max_pages),
         retry_at = now() + new.retry_after * interval '1 second',
         queued_paths = array(select p from unnest(sites.queued_paths) p where p <> all(new.paths)),
+        missing_paths = (sites.missing_paths - new.paths) || case
+            when sites.missing_paths ? '/' then new.missing else new.missing - '/' end,
         lease_owner = null,
         lease_until = null
     from json_to_recordset(cast(:rows as json))
-        new(id bigint, status text, detail text, alias_of bigint, paths text[], retry_after real),
+        new(id bigint, status text, detail text, alias_of bigint, paths text[], retry_after real,
+            missing jsonb),
         lateral (select exists (select from pages where site_id = new.id) as has_pages) stored
     where sites.id = new.id
     """
@@ -82,6 +85,8 @@ class Outcome:
     moved_to: Move | None = None
     gone: Collection[int] = ()
     """The keys of pages to delete."""
+    missing: Mapping[str, Status] = field(default_factory=dict)
+    """Why each of `paths` that gave no page did not."""
 
 
 def read_assignments(
@@ -126,6 +131,7 @@ def finish(connection: Connection, outcomes: Sequence[Outcome], max_pages: int) 
             "alias_of": done.moved_to and new_homes[done.moved_to.site],
             "paths": done.paths,
             "retry_after": done.retry_after_seconds,
+            "missing": _missing(done),
         }
         for done in outcomes
     ]
@@ -144,6 +150,12 @@ def make_alias(connection: Connection, old_id: int, home_id: int) -> None:
     _share_status(connection, [home_id])
 
 
+def _missing(done: Outcome) -> dict[str, Status]:
+    """A visit that failed, failed for each of its paths."""
+    failed = () if done.status is Status.OK else done.paths
+    return {**dict.fromkeys(failed, done.status), **done.missing}
+
+
 def _merge(connection: Connection, old: Outcome, home_id: int, origin: str) -> None:
     """Make a moved site an alias, and have its new home crawled."""
     home = connection.execute(select(sites).where(sites.c.id == home_id).with_for_update()).one()
@@ -158,7 +170,11 @@ def _merge(connection: Connection, old: Outcome, home_id: int, origin: str) -> N
             update(sites)
             .where(sites.c.id == home_id)
             .values(
-                wanted=True, start_url=origin, paths=home.paths + new, queued_paths=queued + new
+                wanted=True,
+                start_url=origin,
+                paths=home.paths + new,
+                queued_paths=queued + new,
+                missing_paths=missing_with(home, new),
             )
         )
 

@@ -21,8 +21,8 @@ _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*|/\((?:[A-Z]\(\w+\))+\)", re.I)
 # A short `sid` or `session` is as likely to number a story or a talk, so those need a long value.
 _VISITOR_PARAMETER = re.compile(
-    r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|_ga|_gl|cfid|cftoken|oscsid|zenid"
-    r"|(?:php|j|asp)?sess(?:ion)?_?id\w*)=|(?:sid|sess|session)=[\w-]{16}|s=[0-9a-f]{32}$",
+    r"(?:utm_\w+|[fg]b?clid|msclkid|mc_[ce]id|igshid|ref_src|_ga|_gl|cfid|cftoken|oscsid|zenid"
+    r"|(?:php|j|asp)?sess(?:ion)?_?id\w*)(?:=|$)|(?:sid|sess|session)=[\w-]{16}|s=[0-9a-f]{32}$",
     re.I,
 )
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
@@ -68,7 +68,7 @@ def links_of(glance: Glance, url: str) -> PageLinks:
 def resolve(base: str, href: str) -> Link | None:
     """A web address without fragment, credentials, session ids or tracking; None for any other."""
     try:
-        url = _without_visitor_marks(join_url(base, href).partition("#")[0])
+        url = without_visitor_marks(join_url(base, href).partition("#")[0])
         return Link(url, host_of(url), page_key(url)) if len(url) <= MAX_URL_LENGTH else None
     except ValueError:
         return None
@@ -94,7 +94,8 @@ def _resolve_all(base: str, hrefs: Iterable[str]) -> Iterator[Link]:
             yield link
 
 
-def _without_visitor_marks(url: str) -> str:
+def without_visitor_marks(url: str) -> str:
+    """An address less its credentials, session ids and tracking parameters."""
     address, _, query = url.partition("?")
     if "@" in address:
         address = _CREDENTIALS.sub(r"\1", address)

@@ -5,13 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
-from pipeline.audience.starter import load_starter
-
 from pipeline.audience.estimates import Estimate
 from pipeline.audience.model import AudienceModel
+from pipeline.audience.starter import load_starter
 from pipeline.predictor import STARTER, NamedModel, current_model, estimate_entries
-from pipeline.status import Status
 from pipeline.store.database import connect
+from pipeline.unseen import explain_missing, unseen_entries
 from sitecensus.api.arguments import CrawlArguments, Sites, site_list
 from sitecensus.predictions import Predictions, target_groups
 from spiders.options import CrawlOptions
@@ -83,21 +82,14 @@ def estimate(
 ) -> list[Estimate]:
     """Answer from stored pages; with `crawl`, fetch the entries that have none and try again."""
     estimates = list(estimate_entries(connect(), model, entries, explain))
-    unseen = [
-        at for at, e in enumerate(estimates) if not e.pages and e.status != Status.INVALID_SITE
-    ]
-    if crawl and unseen:
-        from spiders.launch import crawl_sites
+    if not crawl or not (unseen := unseen_entries(estimates)):
+        return estimates
+    from spiders.launch import crawl_sites
 
-        again = [entries[at] for at in unseen]
-        crawl_sites(connect(), again, crawl)
-        for at, found in zip(
-            unseen, estimate_entries(connect(), model, again, explain), strict=True
-        ):
-            # The site answered, but has no such page or section.
-            is_missing = found.status is Status.NOT_CRAWLED
-            estimates[at] = Estimate(found.site, Status.NOT_FOUND) if is_missing else found
-    return estimates
+    crawl_sites(connect(), unseen, crawl)
+    found = {e.site: e for e in estimate_entries(connect(), model, unseen, explain)}
+    found |= explain_missing(connect(), found.values())
+    return [found.get(earlier.site, earlier) for earlier in estimates]
 
 
 def choose_model(choice: ModelChoice) -> NamedModel:

@@ -17,6 +17,7 @@ from pipeline.store.database import connect
 from sitecensus.synthetic.server import serving
 from sitecensus.synthetic.web import generate_web
 from tests.conftest import fresh_home
+from tests.crawler.web import Reply, serve, tree
 from tests.webs import command, label_table, store_pages, store_web
 
 
@@ -95,6 +96,35 @@ def test_unseen_sites_are_crawled_and_stored_ones_are_not(web):
         assert found.status.tolist() == ["ok", "ok", "not_found"]
         assert found.pages.tolist() == [4, 6, 0]
         assert sitecensus.predict(guarded).status[0] == "private_address"
+
+
+def test_tracking_parameters_name_the_same_page(web):
+    site = web.labels.sites[0]
+    entries = [f"{site}/story/1?utm_source=mail", f"{site}/?utm_source=x"]
+    assert sitecensus.predict(entries, offline=True).pages.tolist() == [1, 6]
+
+
+def test_a_section_does_not_answer_for_its_site(web):
+    front, *others = web.pages[web.labels.sites[1]].values()
+    with serve() as server:
+        routes = {"/": front, "/sport/": others[0] + '<a href="a">a</a>', "/sport/a": others[1]}
+        server.sites = {"paper": routes | {"/": Reply(status=500)}}
+        site, crawl = server.name("paper"), {"delay": 0, "allow_private": True, "max_pages": 2}
+        assert sitecensus.predict(f"{site}/sport/", **crawl).pages[0] == 2
+        assert sitecensus.predict(site, offline=True).status[0] == "not_crawled"
+        assert sitecensus.predict(site, **crawl).status[0] == "server_error"
+        server.sites = {"paper": routes}
+        assert sitecensus.predict(site, **crawl).pages[0] == 3
+
+
+def test_a_named_page_that_fails_says_why_and_is_tried_again(web):
+    with serve() as server:
+        server.sites = {"shaky": tree("shaky", 2) | {"/a": Reply(status=500)}}
+        entries = [server.url("shaky", path) for path in ("/a", "/none")]
+        found = sitecensus.predict(entries, delay=0, allow_private=True)
+        assert found.status.tolist() == ["server_error", "not_found"]
+        server.sites["shaky"]["/a"] = web.pages[web.labels.sites[1]]["/"]
+        assert sitecensus.predict(entries[0], delay=0, allow_private=True).status[0] == "ok"
 
 
 def test_a_mistyped_file_is_not_taken_for_a_site(web):

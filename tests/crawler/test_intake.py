@@ -86,7 +86,11 @@ def test_a_bad_file_imports_nothing(engine, monkeypatch):
     assert rows(engine, func.count(pages.c.key)) == {(0,)}
 
 
-def test_worker_processes_keep_the_order(engine, monkeypatch):
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_worker_processes_keep_the_order(engine, monkeypatch, workers):
+    monkeypatch.setenv("SITECENSUS_WORKERS", workers)
+    if workers == "1":
+        monkeypatch.delattr(intake, "worker_pool")
     monkeypatch.setattr(intake, "BATCH_PAGES", 5)
     items = [RawPage(f"https://a.test/{n}", page(f"topic {n % 40}")) for n in range(80)]
     assert import_pages(engine, items).dropped == {"duplicate": 40}

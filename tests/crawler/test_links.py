@@ -3,6 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.addresses import page_key, site_name, site_of
+from pipeline.history.cleaning import clean
+from pipeline.history.donation import Donation
+from pipeline.history.records import Entry
+from pipeline.local_names import LOCAL_SUFFIXES
 from pipeline.text.glance import glance_at
 from pipeline.text.links import PageLinks, links_of, resolve
 from pipeline.text.records import RawPage
@@ -101,3 +105,15 @@ def test_origins_to_try():
         "https://news.example.com",
     ]
     assert origins_for("[::1]:81", None) == ["http://[::1]:81", "https://[::1]:81"]
+
+
+def test_histories_lose_the_same_tracking_as_links():
+    url = "https://shop.test/p?id=3&igshid=a&PHPSESSID=f00&utm_source"
+    (visited,) = clean([Entry(url, "", 1)]).pages
+    assert visited.url == resolve(url, url).url == "https://shop.test/p?id=3"
+
+
+def test_a_donation_withholds_every_local_name():
+    local = {f"desk{suffix}" for suffix in LOCAL_SUFFIXES}
+    visited = clean(Entry(f"https://{site}/", "", 1) for site in {*local, "shop.test"}).pages
+    assert Donation.of(visited, "female", 30).sites == (("shop.test", 1),)

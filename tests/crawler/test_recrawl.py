@@ -3,12 +3,13 @@
 from datetime import timedelta
 from itertools import pairwise
 
-from sqlalchemy import update
+from sqlalchemy import func, select, update
 
+from pipeline.addresses import page_key
 from pipeline.intake import import_pages
 from pipeline.status import Status
 from pipeline.store.leases import enqueue
-from pipeline.store.tables import pages, sites
+from pipeline.store.tables import pages, redirects, sites
 from pipeline.text.records import RawPage
 from spiders.launch import crawl_due, crawl_sites
 from tests.crawler.web import Reply, in_turn, options, page, redirect, site_row, stored_pages, tree
@@ -136,3 +137,63 @@ def test_the_delay_is_kept_for_each_host_apart(engine, web):
     one, two = ([hit.at for hit in web.hits[label]] for label in web.sites)
     assert min(b - a for times in (one, two) for a, b in pairwise(times)) >= 0.3
     assert two[0] < one[-1] and one[0] < two[-1]
+
+
+def test_a_refresh_deletes_only_pages_that_are_gone_or_have_moved(engine, web):
+    staying = {
+        "challenged": redirect("/check", 302),
+        "asked": redirect("/consent", 302),
+        "returned": redirect("/gate?next=%2Fp1", 302),
+        "signin": redirect(web.url("login.other", "/start"), 302),
+        "broken": redirect("/nowhere", 302),
+        **{f"code{code}": Reply(status=code) for code in (400, 405, 406)},
+    }
+    leaving = {
+        "missing": Reply(status=404),
+        "merged": redirect("/new"),
+        "sold": redirect(web.url("other", "/story")),
+    }
+    replies = staying | leaving
+    web.sites = {label: tree(label, 4) for label in replies}
+    entries = [web.name(label) for label in replies]
+    crawl_sites(engine, entries, options())
+    ends = {"/check": "<title>Just a moment...</title>"}
+    ends |= {path: page(path) for path in ("/consent", "/gate?next=%2Fp1", "/new")}
+    for label, reply in replies.items():
+        web.sites[label] |= ends | {"/p1": reply, "/p2": reply}
+    age(engine, days=31)
+    crawl_sites(engine, entries, options())
+    with engine.connect() as connection:
+        redirected = set(connection.scalars(select(redirects.c.key)))
+    for label in replies:
+        left = stored_pages(engine, web.name(label)).keys() & {"/p1", "/p2"}
+        assert len(left) == (2 if label in staying else 0), label
+        assert (page_key(web.url(label, "/p2")) in redirected) == (label in ("merged", "sold"))
+
+
+def test_a_new_path_waits_for_retry_after(engine, web):
+    web.sites = {"away": {"/": Reply(status=429, headers={"Retry-After": "3600"}), "/a": page("a")}}
+    crawl_sites(engine, [web.name("away")], options())
+    web.hits.clear()
+    crawl_sites(engine, [web.url("away", "/a")], options())
+    assert not web.hits
+    age(engine, days=1)
+    crawl_due(engine, options())
+    assert "/a" in stored_pages(engine, web.name("away"))
+
+
+def test_a_page_that_comes_again_is_renewed(engine, web):
+    web.sites = {"saved": {"/": page("saved")}}
+    saved = [RawPage(web.url("saved"), page("saved"))]
+
+    def stored():
+        is_recent = pages.c.fetched_at > func.now() - timedelta(1)
+        with engine.connect() as connection:
+            return connection.execute(select(is_recent, pages.c.imported)).one()
+
+    import_pages(engine, saved)
+    age(engine, days=31)
+    import_pages(engine, saved)
+    assert stored() == (True, True)
+    crawl_sites(engine, [web.name("saved")], options())
+    assert stored() == (True, False)
