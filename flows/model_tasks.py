@@ -12,9 +12,11 @@ from flows.spreading import spread
 from flows.tracking import Run
 from pipeline.audience.evaluation import Evaluation, evaluate
 from pipeline.audience.inlinks import Weighting
+from pipeline.audience.plots import evaluation_figures
 from pipeline.audience.svr import SVROptions
 from pipeline.outputs import write_rows
 from pipeline.stages import fitting
+from pipeline.stages.cores import in_turn, on_cores, on_threads
 from pipeline.stages.dataset import assemble
 from pipeline.stages.fitting import Workspace
 from pipeline.stages.out_of_fold import out_of_fold_table
@@ -25,6 +27,8 @@ R = TypeVar("R")
 
 # With fewer pages, starting other processes takes longer than the fits.
 _PAGES_WORTH_PROCESSES = 5000
+# With more sites, two fits of the default method at once would not fit in 8 GB.
+_SITES_FOR_THREADS = 20_000
 
 
 @stage
@@ -76,8 +80,6 @@ def coupling(parent: Run, work: Workspace) -> None:
 @stage
 def evaluation(parent: Run, work: Workspace, min_visitors: float) -> Evaluation:
     """Score the out-of-fold answers against the training mean."""
-    from pipeline.audience.plots import evaluation_figures
-
     with parent.child("evaluation", {"min_visitors": min_visitors}) as run:
         held_out = work.held_out()
         result = evaluate(held_out, min_visitors)
@@ -91,11 +93,10 @@ def evaluation(parent: Run, work: Workspace, min_visitors: float) -> Evaluation:
 
 
 def _each_fold(title: str, fit: Callable[..., R], work: Workspace) -> list[R]:
-    dataset = work.dataset()
-    # The default method is quick but large, so its folds take turns on one copy of the sites.
-    processes = dataset.method == "paper" and dataset.pages >= _PAGES_WORTH_PROCESSES
-    jobs = [partial(fit, work, fold) for fold in (None, *work.folds())]
-    return spread(title, jobs, processes=processes)
+    dataset, jobs = work.dataset(), [partial(fit, work, fold) for fold in (None, *work.folds())]
+    if dataset.method == "paper":
+        return spread(title, jobs, on_cores if dataset.pages >= _PAGES_WORTH_PROCESSES else in_turn)
+    return spread(title, jobs, on_threads if len(dataset.labels) <= _SITES_FOR_THREADS else in_turn)
 
 
 def _csv(columns: list[str], rows: list[list[Any]]) -> str:

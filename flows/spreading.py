@@ -11,18 +11,18 @@ from prefect.cache_policies import NO_CACHE
 from pipeline.errors import ServerError
 from pipeline.progress import progress
 from pipeline.settings import Settings
-from pipeline.stages.cores import on_cores
+from pipeline.stages.cores import Runner, on_cores
 
 R = TypeVar("R")
 
 _WORKER_WAIT_SECONDS = 120
 
 
-def spread(title: str, jobs: Sequence[Callable[[], R]], *, processes: bool = True) -> list[R]:
-    """The jobs' results, in any order. Without `processes`, local jobs share this one's memory."""
+def spread(title: str, jobs: Sequence[Callable[[], R]], locally: Runner[R] = on_cores) -> list[R]:
+    """The jobs' results, in any order. `locally` runs them where there is no cluster."""
     with progress(title, len(jobs)) as advance:
         results = []
-        for result in _results(title, jobs, processes):
+        for result in _results(title, jobs, locally):
             results.append(result)
             advance()
     return results
@@ -35,16 +35,16 @@ def spread_shards(
     total = Counter(sites=0)
     if shards:
         with progress(title, sum(map(len, shards))) as advance:
-            for counts in _results(title, [partial(work, shard) for shard in shards], True):
+            for counts in _results(title, [partial(work, shard) for shard in shards], on_cores):
                 total.update(counts)
                 advance(counts["sites"], "sites")
     return total
 
 
-def _results(title: str, jobs: Sequence[Callable[[], R]], processes: bool) -> Iterator[R]:
+def _results(title: str, jobs: Sequence[Callable[[], R]], locally: Runner[R]) -> Iterator[R]:
     if address := Settings().dask_address:
         return _on_dask(address, title, jobs)
-    return on_cores(jobs) if processes else (job() for job in jobs)
+    return locally(jobs)
 
 
 def _on_dask(address: str, title: str, jobs: Sequence[Callable[[], R]]) -> Iterator[R]:

@@ -18,6 +18,7 @@ from pipeline.audience.study.scores import Outcome, Score
 from pipeline.progress import progress
 from pipeline.settings import Settings
 from pipeline.stages import study as steps
+from pipeline.stages.cores import in_turn, on_cores
 from pipeline.stages.fitting import Workspace
 from pipeline.stages.study import Bench
 from pipeline.store.database import connect
@@ -82,7 +83,7 @@ def fits(parent: Run, bench: Bench, plan: Plan) -> Plan:
     """Fit each model once a fold, and answer for all the variants that share it."""
     jobs = [partial(steps.run_job, bench, job) for job in steps.jobs(bench, plan)]
     processes = bench.work.dataset().pages >= _PAGES_WORTH_PROCESSES
-    reasons = spread("Fitting", jobs, processes=processes)
+    reasons = spread("Fitting", jobs, on_cores if processes else in_turn)
     parent.log_metrics({"models": len(jobs)})
     return steps.without_failed(plan, {fit: reason for fit, reason in reasons if reason})
 

@@ -42,13 +42,14 @@ def measure(bench: Bench) -> None:
     check = require(answered > 0.99 * len(corpus.names), f"{answered:,} answered")
     rate = f"{len(corpus.names) / run.seconds:,.0f} sites/s"
     alone(f"`predict --offline`, {len(corpus.names):,} sites, start-up included", rate, run, check)
-    _load_the_service(bench, random.Random(0).sample(corpus.names, len(corpus.names)))
+    load_the_service(bench, corpus)
 
 
-def _load_the_service(bench: Bench, names: list[str]) -> None:
+def load_the_service(bench: Bench, corpus: Synthetic, home: str = "home") -> None:
+    names = random.Random(0).sample(corpus.names, len(corpus.names))
     command = [sys.executable, "-m", "sitecensus", "serve", "--port", "0"]
     with psutil.Popen(
-        command, env=bench.environment(), stdout=subprocess.PIPE, text=True
+        command, env=bench.environment(home), stdout=subprocess.PIPE, text=True
     ) as service:
         try:
             port = int(re.search(r":(\d+)", service.stdout.readline())[1])
@@ -60,7 +61,7 @@ def _load_the_service(bench: Bench, names: list[str]) -> None:
                 figure = f"{len(asked) / seconds:.0f} requests/s, 99% under {high:.0f} ms"
                 used = Measured(seconds, family_memory(service) / 1e9, "")
                 alone(
-                    f"The service, offered {rate} requests/s",
+                    f"The service, sites of {corpus.pages} pages, offered {rate} a second",
                     figure,
                     used,
                     f"median {middle:.0f} ms",

@@ -2,6 +2,7 @@
 
 from benchmarks.speed.corpus import Synthetic, write_pages
 from benchmarks.speed.measuring import Bench, alone, require
+from benchmarks.speed.predicting import load_the_service
 from benchmarks.speed.training import FITTING_STAGES
 
 PAPER_SITES, PAPER_PAGES = 8215, 100
@@ -14,13 +15,18 @@ def measure(bench: Bench) -> None:
         pages = write_pages(bench.scratch / "pages.jsonl.zst", corpus.html())
         labels = corpus.write_labels(bench.scratch / "labels.csv")
         bench.sitecensus("import", "labels", labels, home=home)
+        changes = write_pages(
+            bench.scratch / "changed.jsonl.zst", corpus.html(sites // 100, seed=1)
+        )
         for work, arguments in {
-            "import pages": [pages],
-            "train --method best": [],
-            "predict --offline --format csv": ["--sites", labels],
-            "train --method paper": [],
+            "import pages": ["import", "pages", pages],
+            "train --method best": ["train"],
+            "predict --offline": ["predict", "--offline", "--format", "csv", "--sites", labels],
+            "import 1% of the sites anew": ["import", "pages", changes],
+            "train --method best again": ["train"],
+            "train --method paper": ["train", "--method", "paper"],
         }.items():
-            run, notes = bench.sitecensus(*work.split(), *arguments, home=home), []
+            run, notes = bench.sitecensus(*arguments, home=home), []
             if work in tenth:
                 notes.append(f"{run.seconds / tenth[work]:.1f} times a tenth's")
             tenth.setdefault(work, run.seconds)
@@ -29,13 +35,14 @@ def measure(bench: Bench) -> None:
                 require(stages["pages"] > 0.99 * sites * PAPER_PAGES, "nearly all pages were used")
                 timed = [s for s in ("prune", "features", *FITTING_STAGES) if s in stages]
                 notes.append(", ".join(f"{stage} {stages[stage]:.0f} s" for stage in timed))
-            elif work.startswith("import"):
+            elif work == "import pages":
                 notes.append(
                     bench.sitecensus("status", home=home).output.split("\n")[1].split(", ")[-1]
                 )
             alone(
-                f"`{work}`, {sites * PAPER_PAGES:,} pages",
+                f"{work}, {sites * PAPER_PAGES:,} pages",
                 f"{run.seconds:.0f} s",
                 run,
                 "; ".join(notes),
             )
+    load_the_service(bench, corpus, home)

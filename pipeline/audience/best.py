@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from pipeline.audience.familiarity import Familiarity
 from pipeline.audience.features import ProfileFeatures, stack
@@ -20,6 +21,9 @@ from pipeline.text.profiles import profile_of
 HALF_TRUST_VISITORS = 20
 
 
+# The matrices are small enough that BLAS threads spend longer waiting than working. One thread
+# also rounds the same way on every machine of a cluster.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def fit_best(sites: Sequence[Site], labels: Labels) -> AudienceModel:
     """`sites[i]` belongs to row i of `labels`. Pass profiles to hold many sites in memory."""
     profiles, labels = usable([profile_of(site) for site in sites], labels)

@@ -3,13 +3,17 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from operator import call
 from typing import Any, TypeVar
 
 from pipeline.settings import Settings
 
 R = TypeVar("R")
+Runner = Callable[[Sequence[Callable[[], R]]], Iterator[R]]
 
+# More would only queue for the interpreter.
+MAX_THREADS = 2
 _IDLE_SECONDS = 10
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -18,7 +22,7 @@ def on_cores(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
     """Each job's result as it finishes. Jobs are partials of module-level functions."""
     # Starting a process costs about as much as one job.
     if len(jobs) <= 2 or worker_count() == 1:
-        yield from (job() for job in jobs)
+        yield from in_turn(jobs)
         return
     pool = worker_pool()
     try:
@@ -27,6 +31,18 @@ def on_cores(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise
+
+
+def on_threads(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
+    """For jobs that share this process's data and spend their time in NumPy."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1), ThreadPoolExecutor(min(worker_count(), MAX_THREADS)) as pool:
+        yield from pool.map(call, jobs)
+
+
+def in_turn(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
+    return map(call, jobs)
 
 
 def worker_count() -> int:

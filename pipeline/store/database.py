@@ -72,6 +72,7 @@ def open_engine(url: str) -> Engine:
     )
     if folder := engine.url.query.get("embedded"):
         _start_on_demand(engine, Path(str(folder)))
+    event.listen(engine, "before_cursor_execute", _ask_for_binary)
     atexit.register(engine.dispose)
     try:
         with engine.connect() as connection:
@@ -96,10 +97,18 @@ def copy_rows(
 ) -> None:
     """Append rows with COPY, in the connection's transaction."""
     name = connection.dialect.identifier_preparer.quote
-    statement = f"copy {name(table.name)} ({', '.join(map(name, columns))}) from stdin"
+    statement = f"copy {name(table.name)} ({', '.join(map(name, columns))}) from stdin binary"
+    types = [table.c[column].type.compile(connection.dialect).lower() for column in columns]
     with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
+        copy.set_types(types)
         for row in rows:
             copy.write_row(row)
+
+
+def _ask_for_binary(connection: Connection, cursor: Any, *arguments: Any) -> None:
+    """Under the execution option `binary`, bytes travel as they are and not in hexadecimal."""
+    if arguments[2].execution_options.get("binary"):
+        cursor.format = psycopg.pq.Format.BINARY
 
 
 def _parse(url: str) -> URL:

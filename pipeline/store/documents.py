@@ -16,7 +16,8 @@ def put(connection: Connection, kind: str, name: str, data: bytes) -> None:
 
 
 def get(connection: Connection, kind: str, name: str) -> bytes | None:
-    data: bytes | None = connection.scalar(select(documents.c.data).filter_by(kind=kind, name=name))
+    query = select(documents.c.data).filter_by(kind=kind, name=name)
+    data: bytes | None = connection.scalar(query.execution_options(binary=True))
     return data
 
 

@@ -1,6 +1,5 @@
 """Audience figures, kept by source."""
 
-import json
 import math
 from collections.abc import Iterable
 
@@ -42,7 +41,7 @@ def save_labels(connection: Connection, source: str, new: Labels, replace: bool 
         if kept:
             _check_same_groups(source, kept, new.groups)
         rows[ids[site]] = (
-            json.dumps(given | kept),
+            given | kept,
             (old.visitors if old and kept else None) if math.isnan(visitors) else visitors,
             (old.fold if old and kept else None) if fold == NO_FOLD else fold,
         )

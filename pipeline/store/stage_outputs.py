@@ -4,7 +4,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, desc, exists, func, select
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Connection,
+    and_,
+    any_,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+)
 
 from pipeline.addresses import hash64
 from pipeline.store.database import among, copy_rows
@@ -28,6 +39,30 @@ class Summary(NamedTuple):
     digest: int
 
 
+# Built once, since the service runs them for every request. A Stage's fields fill them in.
+_IDS = any_(bindparam("ids", type_=ARRAY(BigInteger)))
+_OF_STAGE = and_(
+    stage_outputs.c.stage == bindparam("name"),
+    stage_outputs.c.method == bindparam("method"),
+    stage_outputs.c.code_version == bindparam("code_version"),
+)
+_IS_FRESH = exists().where(
+    _OF_STAGE, stage_outputs.c.site_id == sites.c.id, stage_outputs.c.revision == sites.c.revision
+)
+_SIZE = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery().label("size")
+_STALE = (
+    select(sites.c.id, _SIZE)
+    .where(sites.c.revision > 0, ~_IS_FRESH)
+    .order_by(_SIZE.desc(), sites.c.id)
+)
+_STALE_AMONG = _STALE.where(sites.c.id == _IDS)
+_READ = (
+    select(*stage_outputs.c[Output._fields])
+    .where(_OF_STAGE, stage_outputs.c.site_id == _IDS)
+    .execution_options(binary=True)
+)
+
+
 @dataclass(frozen=True)
 class Stage:
     """One stage's outputs. An output is fresh while its site's pages and the code are the same."""
@@ -36,16 +71,6 @@ class Stage:
     method: Method
     code_version: str
 
-    @property
-    def is_fresh(self) -> ColumnElement[bool]:
-        """Whether a row of `sites` has an output that is up to date."""
-        same = (stage_outputs.c.site_id == sites.c.id, stage_outputs.c.revision == sites.c.revision)
-        return exists().where(self.rows, *same)
-
-    @property
-    def rows(self) -> ColumnElement[bool]:
-        return self._of_any_version & (stage_outputs.c.code_version == self.code_version)
-
     def stale_shards(
         self, connection: Connection, site_ids: Collection[int] | None = None
     ) -> list[list[int]]:
@@ -53,13 +78,11 @@ class Stage:
 
         The largest come first, so that no core is left alone with one at the end.
         """
-        count = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery()
-        query = select(sites.c.id, count.label("size")).where(sites.c.revision > 0, ~self.is_fresh)
-        if site_ids is not None:
-            query = query.where(among(sites.c.id, site_ids))
+        query = _STALE if site_ids is None else _STALE_AMONG
+        stale = connection.execute(query, vars(self) | {"ids": list(site_ids or ())})
         shards: list[list[int]] = []
         room = 0
-        for site_id, site_pages in connection.execute(query.order_by(desc("size"), sites.c.id)):
+        for site_id, site_pages in stale:
             if room <= 0:
                 shards.append([])
                 room = SHARD_PAGES
@@ -72,8 +95,8 @@ class Stage:
         # The lock orders two writers of one site, and tells us of sites forgotten meanwhile.
         locked = select(sites.c.id).where(among(sites.c.id, ids)).order_by(sites.c.id)
         present = set(connection.scalars(locked.with_for_update(key_share=True)))
-        old = delete(stage_outputs).where(self._of_any_version, among(stage_outputs.c.site_id, ids))
-        connection.execute(old)
+        old = delete(stage_outputs).filter_by(stage=self.name, method=self.method)
+        connection.execute(old.where(among(stage_outputs.c.site_id, ids)))
         copy_rows(
             connection,
             stage_outputs,
@@ -87,10 +110,9 @@ class Stage:
 
     def read(self, connection: Connection, site_ids: Sequence[int]) -> Iterator[Output]:
         """The outputs of these sites, a batch at a time, in the order asked."""
-        columns = select(*stage_outputs.c[Output._fields]).where(self.rows)
         for start in range(0, len(site_ids), _READ_BATCH_SITES):
             batch = site_ids[start : start + _READ_BATCH_SITES]
-            rows = connection.execute(columns.where(among(stage_outputs.c.site_id, batch)))
+            rows = connection.execute(_READ, vars(self) | {"ids": batch})
             found = {row.site_id: Output(*row) for row in rows}
             yield from (found[site_id] for site_id in batch if site_id in found)
 
@@ -99,11 +121,7 @@ class Stage:
     ) -> dict[str, Summary]:
         """The size and digest of the outputs that hold any page, by site name."""
         columns = select(sites.c.name, *stage_outputs.c[Summary._fields]).join(stage_outputs)
-        query = columns.where(self.rows, stage_outputs.c.pages > 0).order_by(sites.c.name)
+        query = columns.where(_OF_STAGE, stage_outputs.c.pages > 0).order_by(sites.c.name)
         if names is not None:
             query = query.where(among(sites.c.name, names))
-        return {name: Summary(*summary) for name, *summary in connection.execute(query)}
-
-    @property
-    def _of_any_version(self) -> ColumnElement[bool]:
-        return (stage_outputs.c.stage == self.name) & (stage_outputs.c.method == self.method)
+        return {name: Summary(*summary) for name, *summary in connection.execute(query, vars(self))}
