@@ -8,8 +8,8 @@ from sqlalchemy import Engine
 from pipeline.audience.estimates import Estimate
 from pipeline.predictor import NamedModel, estimate_entries
 from pipeline.stages.posted import estimate_posted
-from pipeline.status import Status
 from pipeline.text.records import RawPage
+from pipeline.unseen import explain_missing, unseen_entries
 from sitecensus.service.champion import Champion
 from sitecensus.service.crawl_queue import CrawlQueue, CrawlState
 from spiders.options import CrawlOptions
@@ -36,17 +36,12 @@ class Answers:
         states, named = self.queue.states(entries), self.champion.current()
         estimates = list(estimate_entries(self.engine, named.model, entries, explain))
         if not offline:
-            unseen = [e.site for e in estimates if not e.pages and e.status != Status.INVALID_SITE]
+            unseen = unseen_entries(estimates)
             states |= self.queue.offer([entry for entry in unseen if entry not in states])
-        return [_answer(estimate, named, states.get(estimate.site)) for estimate in estimates]
+        crawled = (e for e in estimates if states.get(e.site) is CrawlState.DONE)
+        missing = explain_missing(self.engine, crawled)
+        return [Answer(missing.get(e.site, e), named, states.get(e.site)) for e in estimates]
 
     def posted(self, sites: Sequence[tuple[str, list[RawPage]]], explain: bool) -> list[Answer]:
         named = self.champion.current()
         return [Answer(estimate_posted(named.model, *site, explain), named) for site in sites]
-
-
-def _answer(estimate: Estimate, named: NamedModel, crawl: CrawlState | None) -> Answer:
-    if crawl is CrawlState.DONE and estimate.status is Status.NOT_CRAWLED:
-        # The site answered, but has no such page or section.
-        estimate = Estimate(estimate.site, Status.NOT_FOUND)
-    return Answer(estimate, named, crawl)

@@ -9,11 +9,11 @@ from threading import Condition, Lock, Thread
 from cachetools import TTLCache
 from sqlalchemy import Engine
 
-from pipeline.store import leases
 from pipeline.store.database import url_of
 from pipeline.store.targets import find_targets
 from spiders.child import crawler_processes
 from spiders.jobs import CrawlJob
+from spiders.launch import queue_sites
 from spiders.options import CrawlOptions
 
 MAX_QUEUED = 1000
@@ -60,7 +60,7 @@ class CrawlQueue:
                 new = [entry for entry in dict.fromkeys(entries) if entry not in self._admitted]
                 room = MAX_QUEUED - len(self._admitted)
             if taken := new[:room]:
-                site_ids = self._enqueue(taken)
+                _, site_ids = queue_sites(self._engine, taken, self._options)
                 with self._changed:
                     self._waiting.append((taken, site_ids))
                     self._admitted.update(taken)
@@ -82,22 +82,14 @@ class CrawlQueue:
             for thread in threads:
                 thread.join()
 
-    def _enqueue(self, entries: Sequence[str]) -> list[int]:
-        site_ids, wish = list(leases.enqueue(self._engine, entries).values()), self._options
-        due = leases.Due(wish.refresh_days, wish.max_pages, wish.allow_private, wish.retry_failed)
-        with self._engine.begin() as connection:
-            leases.queue_due(connection, due, site_ids)
-            return leases.queued_ids(connection, site_ids)
-
     def _progress(self, entries: Sequence[str]) -> dict[str, CrawlState]:
         """From the store, since one site is done long before the slowest of its crawler's."""
         if not entries:
             return {}
         with self._engine.connect() as connection:
             targets = find_targets(connection, entries)
-            queued = set(leases.queued_ids(connection, [t.site_id for t in targets if t.site_id]))
         return {
-            target.entry: CrawlState.UNDER_WAY if target.site_id in queued else CrawlState.DONE
+            target.entry: CrawlState.UNDER_WAY if target.is_queued else CrawlState.DONE
             for target in targets
         }
 
