@@ -29,13 +29,16 @@ def spread(title: str, jobs: Sequence[Callable[[], R]], locally: Runner[R] = on_
 
 
 def spread_shards(
-    title: str, work: Callable[[Sequence[int]], Counter[str]], shards: Sequence[Sequence[int]]
+    title: str,
+    work: Callable[[Sequence[int]], Counter[str]],
+    shards: Sequence[Sequence[int]],
+    locally: Runner[Counter[str]] = on_cores,
 ) -> Counter[str]:
     """The sum of what `work` counts on each shard of sites."""
     total = Counter(sites=0)
     if shards:
         with progress(title, sum(map(len, shards))) as advance:
-            for counts in _results(title, [partial(work, shard) for shard in shards], on_cores):
+            for counts in _results(title, [partial(work, shard) for shard in shards], locally):
                 total.update(counts)
                 advance(counts["sites"], "sites")
     return total

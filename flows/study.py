@@ -60,6 +60,7 @@ def study(
             for method in ("paper", "best"):
                 text_tasks.prune(run, method)
                 text_tasks.features(run, method)
+            text_tasks.link_graph(run)
             plan = data_sets(run, bench, source)
             plan = fits(run, bench, plan)
             result = scores(bench, plan, second_source)

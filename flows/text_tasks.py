@@ -1,14 +1,19 @@
-"""Tasks from stored pages to term counts. Each skips the sites that have not changed."""
+"""Tasks from stored pages to term counts and inlinks. Unchanged sites are not parsed again."""
 
 from functools import partial
 
 from flows.retrying import stage
 from flows.spreading import spread_shards
 from flows.tracking import Run
+from pipeline.stages.cores import on_threads
 from pipeline.stages.counting import count_shard, terms_stage
+from pipeline.stages.linking import link_shard
 from pipeline.stages.pruning import prune_shard, text_stage
 from pipeline.store.database import connect
+from pipeline.store.sites import site_shards
 from pipeline.text.records import Method
+
+SHARD_SITES = 500
 
 
 @stage
@@ -30,3 +35,12 @@ def features(parent: Run, method: Method) -> None:
             shards = terms.stale_shards(connection)
         counts = spread_shards("Counting terms", partial(count_shard, method=method), shards)
         run.log_metrics(counts)
+
+
+@stage
+def link_graph(parent: Run) -> None:
+    """Count every page's external inlinks, which change with the pages of other sites."""
+    with parent.child("link graph") as run:
+        with connect().connect() as connection:
+            shards = site_shards(connection, SHARD_SITES)
+        run.log_metrics(spread_shards("Counting inlinks", link_shard, shards, on_threads))

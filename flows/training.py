@@ -69,6 +69,7 @@ def train(
                 crawl_list(run, crawl_request)
             text_tasks.prune(run, method)
             text_tasks.features(run, method)
+            text_tasks.link_graph(run)
             model_tasks.folds(run, work, source, method)
             if method == "paper":
                 model_tasks.svr(run, work, SVROptions(seed=seed))

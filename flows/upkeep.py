@@ -7,8 +7,9 @@ from flows.retrying import stage
 from flows.spreading import spread_shards
 from flows.tracking import Run
 from pipeline.predictor import current_model
-from pipeline.stages.scoring import score_shard, site_shards
+from pipeline.stages.scoring import score_shard
 from pipeline.store.database import connect
+from pipeline.store.sites import site_shards
 from pipeline.store.upkeep import Cleared, clear_by_age
 
 
@@ -20,6 +21,7 @@ def score() -> int:
     with tracking.parent_run("score", {"model": named.version}, tracking.UPKEEP) as run:
         text_tasks.prune(run, named.model.method)
         text_tasks.features(run, named.model.method)
+        text_tasks.link_graph(run)
         return write_scores(run)
 
 
@@ -27,7 +29,7 @@ def score() -> int:
 def write_scores(parent: Run) -> int:
     with parent.child("scores") as run:
         with connect().connect() as connection:
-            shards = site_shards(connection)
+            shards = site_shards(connection, text_tasks.SHARD_SITES)
         counts = spread_shards("Scoring", score_shard, shards)
         run.log_metrics(counts)
     return counts["sites"]

@@ -1,6 +1,8 @@
 """Estimates for stored sites, sections and pages, from the champion or the starter model."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
@@ -16,7 +18,10 @@ from pipeline.text.records import Method
 from pipeline.text.site_terms import SiteTerms
 
 STARTER = "starter"
-_BATCH_ENTRIES = 500
+_BATCH_ENTRIES = 200
+_READ_AHEAD = 2
+
+Batch = list[tuple[str, SiteTerms | Status]]
 
 
 @dataclass(frozen=True)
@@ -57,20 +62,30 @@ def estimate_entries(
                 yield replace(next(answers), site=entry)
 
 
-def stored_pages(
-    engine: Engine, method: Method, entries: Sequence[str]
-) -> Iterator[list[tuple[str, SiteTerms | Status]]]:
+def stored_pages(engine: Engine, method: Method, entries: Sequence[str]) -> Iterator[Batch]:
     """Batches of entries, each with its counted pages or the reason why it has none."""
     with engine.connect() as connection:
         targets = find_targets(connection, entries)
     count_stale(engine, method, _site_ids(targets))
-    for start in range(0, len(targets), _BATCH_ENTRIES):
+
+    def read(start: int) -> Batch:
         batch = targets[start : start + _BATCH_ENTRIES]
         with engine.connect() as connection:
             stored = dict(read_terms(connection, _site_ids(batch), method))
-        yield [
-            (target.entry, _pages_of(target, stored.get(target.site_id or 0))) for target in batch
-        ]
+        return [(one.entry, _pages_of(one, stored.get(one.site_id or 0))) for one in batch]
+
+    starts = range(0, len(targets), _BATCH_ENTRIES)
+    if len(starts) == 1:
+        yield read(0)
+        return
+    # The database works on the next batches while the caller works on this one.
+    with ThreadPoolExecutor(_READ_AHEAD) as readers:
+        ahead: deque[Future[Batch]] = deque()
+        for start in starts:
+            ahead.append(readers.submit(read, start))
+            if len(ahead) > _READ_AHEAD:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
 
 
 def _site_ids(targets: Sequence[Target]) -> list[int]:
@@ -83,4 +98,4 @@ def _pages_of(target: Target, site: SiteTerms | None) -> SiteTerms | Status:
     if target.is_whole_site:
         return site
     part = site.select([at for at, url in enumerate(site.urls) if target.covers(url)])
-    return part or Status.NOT_CRAWLED
+    return part or target.failure or Status.NOT_CRAWLED

@@ -34,7 +34,7 @@ def on_cores(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
 
 
 def on_threads(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
-    """For jobs that share this process's data and spend their time in NumPy."""
+    """For jobs that share this process's data and spend their time in NumPy or in Postgres."""
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), ThreadPoolExecutor(min(worker_count(), MAX_THREADS)) as pool:

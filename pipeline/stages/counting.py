@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Engine, select
 
 from pipeline.progress import progress
 from pipeline.stages.cores import on_cores
+from pipeline.stages.linking import read_inlinks, renew_inlinks
 from pipeline.stages.pruning import prune_shard, read_texts, text_stage
 from pipeline.store.database import among, connect
-from pipeline.store.inlinks import inlink_counts
 from pipeline.store.stage_outputs import Output, Stage
 from pipeline.store.tables import sites
 from pipeline.text.records import Method
@@ -46,6 +46,7 @@ def count_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
                 words=int(terms.word_counts.sum()),
             )
         terms_stage(method).write(connection, outputs)
+        renew_inlinks(connection, site_ids)
     return counts
 
 
@@ -64,8 +65,8 @@ def count_stale(engine: Engine, method: Method, site_ids: Collection[int] | None
 def read_terms(
     connection: Connection, site_ids: Sequence[int], method: Method
 ) -> Iterator[tuple[int, SiteTerms]]:
-    """Stored counts with today's inlinks, in the order asked."""
-    inlinks = inlink_counts(connection, site_ids)
+    """Stored counts with their inlinks, in the order asked."""
+    inlinks = read_inlinks(connection, site_ids)
     for output in terms_stage(method).read(connection, site_ids):
         terms = SiteTerms.from_bytes(output.data)
         yield output.site_id, _with_inlinks(terms, inlinks.get(output.site_id))

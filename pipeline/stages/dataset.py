@@ -14,8 +14,8 @@ from pipeline.audience.model import Site
 from pipeline.errors import NotEnoughDataError, StoreError
 from pipeline.labels import Labels
 from pipeline.stages.counting import read_terms, terms_stage
+from pipeline.stages.linking import INLINKS
 from pipeline.store.database import connect
-from pipeline.store.inlinks import inlink_counts
 from pipeline.store.labels import load_labels
 from pipeline.text.profiles import profile_of
 from pipeline.text.records import Method
@@ -78,8 +78,8 @@ def assemble(connection: Connection, source: str, method: Method) -> Dataset:
     usable = labels.take(np.array([site in counted for site in labels.sites]))
     require_enough(len(usable), len(labels))
     summaries = [counted[site] for site in usable.sites]
-    inlinks = inlink_counts(connection, [summary.site_id for summary in summaries])
-    content = [(s.digest, sorted(inlinks.get(s.site_id, {}).items())) for s in summaries]
+    inlinks = INLINKS.summaries(connection, usable.sites)
+    content = [[s.digest for s in summaries], {site: s.digest for site, s in inlinks.items()}]
     described = json.dumps([method, usable.sites, usable.groups, content]).encode()
     figures = usable.shares.tobytes() + usable.visitors.tobytes() + usable.folds.tobytes()
     dataset = Dataset(
@@ -88,7 +88,7 @@ def assemble(connection: Connection, source: str, method: Method) -> Dataset:
         page_digests=[summary.digest for summary in summaries],
         digest=blake2b(described + figures, digest_size=12).hexdigest(),
         pages=sum(summary.pages for summary in summaries),
-        linked_pages=sum(map(len, inlinks.values())),
+        linked_pages=sum(summary.pages for summary in inlinks.values()),
         sites_without_text=len(labels) - len(usable),
     )
     # The paper's folds run in other processes, so this one need not hold every page.

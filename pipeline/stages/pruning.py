@@ -4,12 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from pipeline.store.database import among, connect
+from pipeline.store.database import connect
 from pipeline.store.pages import compress, decompress, read_pages
+from pipeline.store.sites import revisions
 from pipeline.store.stage_outputs import Output, Stage
-from pipeline.store.tables import sites
 from pipeline.text.prune import PRUNER_VERSION, prune_site
 from pipeline.text.records import Method, PageText, Structure
 
@@ -23,13 +23,12 @@ def prune_shard(site_ids: Sequence[int], method: Method) -> Counter[str]:
     counts = Counter(sites=len(site_ids))
     with connect().begin() as connection:
         # Read before the pages: a change in between then makes the output stale, not wrong.
-        query = select(sites.c.id, sites.c.revision).where(among(sites.c.id, site_ids))
-        revisions = dict(connection.execute(query).all())
-        outputs = {i: Output(i, revision, 0, _pack([])) for i, revision in revisions.items()}
-        for site_id, pages in read_pages(connection, list(revisions)):
+        before = revisions(connection, site_ids)
+        outputs = {i: Output(i, revision, 0, _pack([])) for i, revision in before.items()}
+        for site_id, pages in read_pages(connection, list(before)):
             texts = prune_site(pages, method)
             kept = [page for page in texts if page.text or page.title or page.description]
-            outputs[site_id] = Output(site_id, revisions[site_id], len(kept), _pack(kept))
+            outputs[site_id] = Output(site_id, before[site_id], len(kept), _pack(kept))
             counts.update(
                 pages=len(pages),
                 pages_without_text=len(pages) - len(kept),

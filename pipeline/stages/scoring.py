@@ -3,20 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import delete, select
 
 from pipeline.audience.estimates import Estimate
 from pipeline.predictor import current_model, estimate_entries
 from pipeline.store.database import among, connect, copy_rows
 from pipeline.store.tables import scores, sites
 
-SHARD_SITES = 2000
 _COLUMNS = [column.name for column in scores.c if column.name != "scored_at"]
-
-
-def site_shards(connection: Connection) -> list[list[int]]:
-    ids = list(connection.scalars(select(sites.c.id).order_by(sites.c.id)))
-    return [ids[start : start + SHARD_SITES] for start in range(0, len(ids), SHARD_SITES)]
 
 
 def score_shard(site_ids: Sequence[int]) -> Counter[str]:

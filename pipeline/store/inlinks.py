@@ -3,29 +3,40 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import Connection, delete, select, text
 
 from pipeline.addresses import page_key
 from pipeline.store.database import among, copy_rows
-from pipeline.store.tables import links, page_weights, pages, sites
+from pipeline.store.tables import links, page_weights, pages, redirects, sites
 
-# A page is known by its own address and by those that lead to it. `union` ends any loop.
+# A page is known by its own address and by those that lead to it; `union` ends any loop. The
+# planner cannot size a recursion and would read every link, so `offset 0` forces the indexes.
 _INLINKS = text("""
     with recursive addresses as (
-        select site_id, url, key from pages where site_id = any(:site_ids)
+        select site_id, key, key as address from pages where site_id = any(:site_ids)
         union
-        select site_id, url, redirects.key
-        from addresses join redirects on target_key = addresses.key
+        select site_id, addresses.key, earlier.key from addresses,
+        lateral (select key from redirects where target_key = address offset 0) earlier
+        where exists (select from redirects)
+    ),
+    weights as (
+        select addresses.site_id, key, count(distinct (link.site_id, page_key)),
+            false as is_imported
+        from addresses,
+        lateral (select site_id, page_key from links where target_key = address offset 0) link
+        where (link.site_id, addresses.site_id) not in (
+            select id, alias_of from sites where alias_of = any(:site_ids)
+        ) and link.site_id != addresses.site_id
+        group by 1, 2
+        union all
+        select site_id, key, sum(weight), true from addresses,
+        lateral (select weight from page_weights where key = address offset 0) imported
+        where exists (select from page_weights)
+        group by 1, 2
     )
-    select addresses.site_id, url, count(distinct (links.site_id, page_key)), false
-    from addresses
-    join links on target_key = key
-    join sites source on source.id = links.site_id
-    where coalesce(source.alias_of, source.id) != addresses.site_id
-    group by 1, 2
-    union all
-    select site_id, url, sum(weight), true from addresses join page_weights using (key)
-    group by 1, 2
+    select site_id, (select url from pages where (site_id, key) = (weights.site_id, weights.key)),
+        count, is_imported
+    from weights
 """)
 
 
@@ -43,14 +54,16 @@ def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int
     return {**counted, **imported}
 
 
-def save_page_weights(connection: Connection, weights: Mapping[str, float]) -> int:
-    """Store weights by address. Returns how many of them belong to stored pages."""
+def save_page_weights(connection: Connection, weights: Mapping[str, float]) -> list[int]:
+    """Store weights by address. Returns the site of each stored page that they reach."""
     by_key: dict[int, float] = defaultdict(float)
     for url, weight in weights.items():
         by_key[page_key(url)] += weight
     connection.execute(delete(page_weights).where(among(page_weights.c.key, by_key)))
     copy_rows(connection, page_weights, ["key", "weight"], by_key.items())
-    return connection.scalar(select(func.count()).where(among(pages.c.key, by_key))) or 0
+    moved = select(redirects.c.target_key).where(among(redirects.c.key, by_key))
+    keys = {*by_key, *connection.scalars(moved)}
+    return list(connection.scalars(select(pages.c.site_id).where(among(pages.c.key, keys))))
 
 
 def link_graph(connection: Connection) -> Iterator[tuple[str, str, str]]:

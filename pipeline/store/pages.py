@@ -6,7 +6,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import zstandard
 from sqlalchemy import (
     ARRAY,
     BigInteger,
@@ -27,6 +26,7 @@ from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import links, pages, redirects, sites
 from pipeline.text.links import Link
 from pipeline.text.records import RawPage
+from pipeline.zstandard import zstd
 
 ROWS_PER_READ = 500
 
@@ -67,11 +67,11 @@ class PageRow:
 
 
 def compress(text: str) -> bytes:
-    return zstandard.compress(text.encode(errors="replace"), level=1)
+    return zstd.compress(text.encode(errors="replace"), level=1)
 
 
 def decompress(body: bytes) -> str:
-    return zstandard.decompress(body).decode()
+    return zstd.decompress(body).decode()
 
 
 def read_pages(
@@ -82,12 +82,11 @@ def read_pages(
         select(pages.c.site_id, pages.c.url, pages.c.body, pages.c.title)
         .where(among(pages.c.site_id, site_ids))
         .order_by(pages.c.site_id, pages.c.depth, pages.c.key)
-        .execution_options(yield_per=ROWS_PER_READ)
+        .execution_options(yield_per=ROWS_PER_READ, binary=True)
     )
-    unpack = zstandard.ZstdDecompressor().decompress
     with connection.execute(query) as result:
         for site_id, rows in groupby(result, itemgetter(0)):
-            yield site_id, [RawPage(row.url, unpack(row.body).decode(), row.title) for row in rows]
+            yield site_id, [RawPage(row.url, decompress(row.body), row.title) for row in rows]
 
 
 def read_body(connection: Connection, page: PageId) -> str | None:

@@ -17,6 +17,17 @@ def site_ids(connection: Connection, names: Iterable[str]) -> dict[str, int]:
     return dict(connection.execute(query).all())
 
 
+def revisions(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
+    query = select(sites.c.id, sites.c.revision).where(among(sites.c.id, ids))
+    return dict(connection.execute(query).all())
+
+
+def site_shards(connection: Connection, size: int) -> list[list[int]]:
+    """Every site's id, in groups."""
+    ids = list(connection.scalars(select(sites.c.id).order_by(sites.c.id)))
+    return [ids[start : start + size] for start in range(0, len(ids), size)]
+
+
 def ensure_sites(connection: Connection, names: Collection[str]) -> dict[str, int]:
     """The id of each name, adding those that are new."""
     ids = site_ids(connection, names)

@@ -1,4 +1,4 @@
-"""Each site's pruned text and term counts, with what they were made from."""
+"""Each site's pruned text, term counts and inlinks, with what they were made from."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,6 @@ from sqlalchemy import (
 from pipeline.addresses import hash64
 from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import pages, sites, stage_outputs
-from pipeline.text.records import Method
 
 SHARD_PAGES = 1000
 _READ_BATCH_SITES = 200
@@ -68,7 +67,7 @@ class Stage:
     """One stage's outputs. An output is fresh while its site's pages and the code are the same."""
 
     name: str
-    method: Method
+    method: str
     code_version: str
 
     def stale_shards(

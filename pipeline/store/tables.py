@@ -115,7 +115,7 @@ labels = Table(
     Column("fold", Integer),
 )
 
-# One site's pruned text or term counts.
+# One site's pruned text, term counts or inlinks.
 stage_outputs = Table(
     "stage_outputs",
     metadata,

@@ -14,6 +14,7 @@ from pipeline.inputs.saved_pages import read_pages
 from pipeline.inputs.table import TableSource
 from pipeline.intake import ImportSummary
 from pipeline.labels import Labels
+from pipeline.stages.linking import renew_inlinks
 from pipeline.store.database import connect
 from pipeline.store.inlinks import save_page_weights
 from pipeline.store.labels import DEFAULT_SOURCE, save_labels
@@ -66,10 +67,12 @@ def import_pages(*paths: str | PathLike[str]) -> ImportSummary:
 
 
 def import_weights(file: TableSource) -> tuple[int, int]:
-    """Store inlink counts or page views. Returns how many were read, and how many match a page."""
+    """Store inlink counts or page views. Returns how many were read, and the pages reached."""
     weights = read_page_weights(file)
     with connect().begin() as connection:
-        return len(weights), save_page_weights(connection, weights)
+        reached = save_page_weights(connection, weights)
+        renew_inlinks(connection, sorted(set(reached)))
+    return len(weights), len(reached)
 
 
 def _saved(labels: Labels, source: str, replace: bool) -> Labels:

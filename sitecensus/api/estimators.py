@@ -11,8 +11,10 @@ from pipeline.audience.model import Site
 from pipeline.settings import Settings
 from pipeline.stages.counting import count_stale
 from pipeline.stages.dataset import assemble, release_sites
+from pipeline.stages.linking import renew_inlinks
 from pipeline.store.database import connect
-from pipeline.store.labels import choose_source
+from pipeline.store.labels import choose_source, load_labels
+from pipeline.store.sites import site_ids
 from pipeline.text.records import Method
 
 __all__ = ["AudienceRegressor", "PaperRegressor", "training_data"]
@@ -30,8 +32,12 @@ class TrainingData(NamedTuple):
 def training_data(source: str | None = None, method: Method = "best") -> TrainingData:
     """The labelled sites that `train` would use for a method."""
     count_stale(connect(), method)
-    with connect().connect() as connection:
+    with connect().begin() as connection:
         source = choose_source(connection, source or Settings().label_source)
+        renew_inlinks(
+            connection, list(site_ids(connection, load_labels(connection, source).sites).values())
+        )
+    with connect().connect() as connection:
         dataset = assemble(connection, source, method)
     sites, labels = dataset.sites(), dataset.labels
     release_sites()

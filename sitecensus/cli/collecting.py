@@ -91,7 +91,7 @@ def import_weights(file: Path, /) -> None:
         file: A `url` column and a column of counts.
     """
     read, matched = sitecensus.import_weights(file)
-    say(f"Imported weights for {read:,} addresses; {matched:,} are of stored pages.")
+    say(f"Imported weights for {read:,} addresses; they reach {matched:,} stored pages.")
 
 
 def extract(folder: Path, /, *, method: Method = "best") -> None:

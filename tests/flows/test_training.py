@@ -51,6 +51,7 @@ def test_each_stage_is_a_child_run_and_the_parent_has_the_headline(trained):
     assert set(stages) == {
         "prune",
         "features",
+        "link graph",
         "folds",
         "svr",
         "inlinks",

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import zstandard
 from playwright.sync_api import sync_playwright
 
 import sitecensus
 from pipeline.inputs.browsers.reader import read_history
 from pipeline.store.tables import metadata
+from pipeline.zstandard import zstd
 from sitecensus.cli import main
 from tests.history.samples import TITLES, chromium_history, visits_to
 
@@ -34,8 +34,8 @@ def cells(engine):
         ]
     for cell in (cell for row in rows for cell in row):
         yield cell if isinstance(cell, bytes) else str(cell).encode()
-        with suppress(zstandard.ZstdError, TypeError):
-            yield zstandard.decompress(cell)
+        with suppress(zstd.ZstdError, TypeError):
+            yield zstd.decompress(cell)
 
 
 def test_the_summary_and_the_report(home, tmp_path, capsys, web):

@@ -5,10 +5,10 @@ import brotli
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.inputs.compression import zstd
 from pipeline.inputs.saved_pages import Redirect, read_html_folder, read_pages
 from pipeline.text.decoding import decode_html
 from pipeline.text.records import RawPage
+from pipeline.zstandard import zstd
 
 URL = "http://a.test/x"
 HTML = "<!doctype html><p>Привет"

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from pipeline.errors import InputError
 from pipeline.inputs import grids
-from pipeline.inputs.compression import zstd
 from pipeline.inputs.numbers import read_numbers
 from pipeline.inputs.table import read_table
+from pipeline.zstandard import zstd
 
 CLEAN = "site,note\na.test,Café crème\nb.test,2\n"
 COLUMNS = [["a.test", "b.test"], ["Café crème", "2"]]

@@ -55,7 +55,7 @@ def test_inlinks_are_external_pages_counted_once_through_redirects(linked):
 
 def test_imported_weights_take_the_place_of_counts(linked):
     weights = pd.DataFrame({"url": ["a.com/", "a.com/old", "c.com/"], "views": [700, 5, 1]})
-    assert sitecensus.import_weights(weights) == (3, 1)
+    assert sitecensus.import_weights(weights) == (3, 2)
     assert inlinks(linked, "a.com") == {"http://a.com/": 700, "http://a.com/x": 5}
 
 
@@ -85,7 +85,7 @@ def test_clearing_by_age_keeps_what_is_young(linked):
 
 def test_cleared_results_are_made_again(linked):
     before = sitecensus.predict("a.com", offline=True)
-    assert sitecensus.clear(results_days=0) == (0, 2)
+    assert sitecensus.clear(results_days=0) == (0, 3)
     assert sitecensus.predict("a.com", offline=True).equals(before)
 
 
@@ -104,3 +104,13 @@ def test_many_threads_can_ask_about_a_site_that_is_not_yet_counted(linked):
     with ThreadPoolExecutor(30) as pool:
         found = pool.map(lambda _: next(stored_pages(linked, "best", ["a.com"])), range(30))
     assert [len(terms) for [(_, terms)] in found] == [3] * 30
+
+
+def test_weights_reach_a_site_that_is_counted_already(linked):
+    def weights():
+        [[(_, terms)]] = stored_pages(linked, "best", ["a.com"])
+        return dict(zip(terms.urls, terms.inlinks, strict=True))["http://a.com/x"]
+
+    assert weights() == 2
+    sitecensus.import_weights(pd.DataFrame({"url": ["a.com/old"], "views": [9]}))
+    assert weights() == 9
