@@ -15,7 +15,13 @@ Runner = Callable[[Sequence[Callable[[], R]]], Iterator[R]]
 # More would only queue for the interpreter.
 MAX_THREADS = 2
 _IDLE_SECONDS = 10
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise glibc hands each parsed page's memory back, and faults it in again for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+}
 
 
 def on_cores(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
@@ -59,4 +65,6 @@ def worker_pool() -> Any:
     warnings.filterwarnings("ignore", "A worker stopped while")
     # Naming the settings makes it replace idle workers that were started under others.
     settings = {name: value for name, value in os.environ.items() if name.startswith("SITECENSUS_")}
-    return get_reusable_executor(worker_count(), timeout=_IDLE_SECONDS, env=settings | _ONE_THREAD)
+    return get_reusable_executor(
+        worker_count(), timeout=_IDLE_SECONDS, env=settings | _WORKER_ENVIRONMENT
+    )

@@ -21,7 +21,8 @@ from pipeline.addresses import hash64
 from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import pages, sites, stage_outputs
 
-SHARD_PAGES = 1000
+# Of compressed pages: about a second's work, which is some 1,000 plain pages or 100 heavy ones.
+SHARD_BYTES = 2_000_000
 _READ_BATCH_SITES = 200
 
 
@@ -48,7 +49,8 @@ _OF_STAGE = and_(
 _IS_FRESH = exists().where(
     _OF_STAGE, stage_outputs.c.site_id == sites.c.id, stage_outputs.c.revision == sites.c.revision
 )
-_SIZE = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery().label("size")
+_BYTES = select(func.sum(func.octet_length(pages.c.body))).where(pages.c.site_id == sites.c.id)
+_SIZE = func.coalesce(_BYTES.scalar_subquery(), 0).label("size")
 _STALE = (
     select(sites.c.id, _SIZE)
     .where(sites.c.revision > 0, ~_IS_FRESH)
@@ -73,7 +75,7 @@ class Stage:
     def stale_shards(
         self, connection: Connection, site_ids: Collection[int] | None = None
     ) -> list[list[int]]:
-        """The sites that need this stage, in groups of about SHARD_PAGES pages.
+        """The sites that need this stage, in groups of about SHARD_BYTES.
 
         The largest come first, so that no core is left alone with one at the end.
         """
@@ -81,12 +83,12 @@ class Stage:
         stale = connection.execute(query, vars(self) | {"ids": list(site_ids or ())})
         shards: list[list[int]] = []
         room = 0
-        for site_id, site_pages in stale:
+        for site_id, size_bytes in stale:
             if room <= 0:
                 shards.append([])
-                room = SHARD_PAGES
+                room = SHARD_BYTES
             shards[-1].append(site_id)
-            room -= max(site_pages, 1)
+            room -= size_bytes
         return shards
 
     def write(self, connection: Connection, outputs: Sequence[Output]) -> None:

@@ -37,7 +37,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(
     home, prefect, tmp_path, monkeypatch
 ):
     store_web(sites=40)
-    monkeypatch.setattr(stage_outputs, "SHARD_PAGES", 100)
+    monkeypatch.setattr(stage_outputs, "SHARD_BYTES", 80_000)
     address, private = f"tcp://127.0.0.1:{claim_port()}", "--dashboard-address=127.0.0.1:0"
     with ExitStack() as stack:
         start(
