@@ -1,4 +1,4 @@
-"""The deployments, and the worker that runs them: `python -m flows.deployments`."""
+"""The deployments, and the worker that runs them."""
 
 import logging
 import threading
@@ -11,7 +11,7 @@ from prefect.schedules import Cron
 from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 
-from flows import crawling, history, ontology, registry, study, training, upkeep
+from flows import crawling, history, ontology, registry, training, upkeep
 from pipeline.errors import InputError
 from pipeline.settings import Settings
 
@@ -19,7 +19,7 @@ SYNC_SECONDS = 15
 _POLL_SECONDS = 3
 
 
-def deployments() -> list[RunnerDeployment]:
+def deployments(*on_request: Flow[..., Any]) -> list[RunnerDeployment]:
     """Those without a schedule run only when asked."""
     settings = Settings()
     clears = settings.keep_pages_days is not None or settings.keep_results_days is not None
@@ -29,9 +29,9 @@ def deployments() -> list[RunnerDeployment]:
         _deployment(upkeep.score, settings.score_schedule),
         _deployment(upkeep.clear, settings.clear_schedule if clears else "off"),
         _deployment(crawling.crawl),
-        _deployment(study.study),
         _deployment(history.train_person_model),
         _deployment(ontology.import_ontology),
+        *map(_deployment, on_request),
     ]
 
 
@@ -48,9 +48,8 @@ def register(wanted: list[RunnerDeployment], api_url: str) -> dict[str, str]:
     }
 
 
-def work() -> None:
+def work(wanted: list[RunnerDeployment]) -> None:
     """Register the deployments and run them until stopped."""
-    wanted = deployments()
     threading.Thread(target=_follow_registry, daemon=True).start()
     serve(*wanted, print_starting_message=False, query_seconds=_POLL_SECONDS, prefetch_seconds=0)
 
@@ -79,7 +78,3 @@ def _follow_registry() -> None:
         except Exception:
             logging.getLogger(__name__).exception("cannot follow the registry; trying again")
         time.sleep(SYNC_SECONDS)
-
-
-if __name__ == "__main__":
-    work()

@@ -40,10 +40,10 @@ def run_flow(flow: "Flow[P, R]", *arguments: P.args, **keywords: P.kwargs) -> R:
     from prefect.logging.handlers import APILogWorker
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-    from flows import tracking
+    from flows import registry
 
     starting = _api()
-    tracking.connect()
+    registry.sync_champion()
     api = starting.result()
     settings: dict[Any, str] = {PREFECT_API_URL: api.url}
     if api.password:

@@ -93,13 +93,13 @@ def start_mlflow(port: int) -> Child:
     return Child.start("mlflow", arguments, {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
 
 
-def start_worker(addresses: Addresses) -> Child:
+def start_worker(arguments: list[str], addresses: Addresses) -> Child:
     settings = {
         "PREFECT_API_URL": addresses.prefect_api_url,
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO",
         "SITECENSUS_HOME": str(Settings().home),
     }
-    return Child.start("worker", ["flows.deployments"], settings)
+    return Child.start("worker", arguments, settings)
 
 
 def prefect_api_url(port: int) -> str:

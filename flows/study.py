@@ -43,13 +43,7 @@ def study(
     second_source: str | None = None,
     options: StudyOptions = StudyOptions(),  # noqa: B008
 ) -> StudyResult:
-    """Run every experiment of the site paper that the data supports. No model is registered.
-
-    Args:
-        source: The label source. By default SITECENSUS_LABEL_SOURCE, the only one, or `default`.
-        second_source: The label source to compare it with. By default, the largest other.
-        options: The thresholds of DS1 to DS4, the smoothing grid and the fold protocol.
-    """
+    """Run every experiment of the site paper that the data supports. No model is registered."""
     with connect().connect() as connection:
         source = source or Settings().label_source
         source, second_source = steps.choose_sources(connection, source, second_source)

@@ -1,6 +1,7 @@
 """Opening the store: one migrated engine for each database and process."""
 
 import atexit
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -37,6 +38,8 @@ def connect() -> Engine:
     settings = Settings()
     if settings.database_url:
         return open_engine(settings.database_url.get_secret_value())
+    if sys.platform == "win32":
+        raise StoreError("on Windows, use WSL or name a server in SITECENSUS_DATABASE_URL")
     return open_engine(embedded_url(settings.folder("postgres")))
 
 

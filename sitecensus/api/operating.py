@@ -57,8 +57,9 @@ def up() -> Iterator[Stack]:
             if not prefect_url:
                 prefect = keep(servers.start_prefect(servers.claim_port(settings.prefect_port)))
             from flows import deployments, tracking
+            from sitecensus.study_flow import study_report
 
-            wanted = deployments.deployments()
+            wanted = deployments.deployments(study_report)
             if not mlflow_url:
                 tracking.local_client(servers.local_mlflow_uri())
                 mlflow = keep(servers.start_mlflow(servers.claim_port(settings.mlflow_port)))
@@ -71,7 +72,7 @@ def up() -> Iterator[Stack]:
         )
         stack.enter_context(servers.announced(addresses))
         names = deployments.register(wanted, addresses.prefect_api_url)
-        keep(servers.start_worker(addresses))
+        keep(servers.start_worker(["sitecensus", "worker"], addresses))
         yield Stack(addresses, client_url(connect()), names, children)
 
 
@@ -79,6 +80,7 @@ def worker() -> None:
     """Register the deployments and run them until stopped, on servers that run elsewhere."""
     if not os.environ.get("PREFECT_API_URL"):
         raise ServerError("a worker needs PREFECT_API_URL; on one machine, use `sitecensus up`")
-    from flows.deployments import work
+    from flows.deployments import deployments, work
+    from sitecensus.study_flow import study_report
 
-    work()
+    work(deployments(study_report))

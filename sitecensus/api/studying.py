@@ -53,12 +53,18 @@ def study(
             choose_source(connection, second_source)
     warm_up()
     from flows import study as flows
-    from sitecensus.reports.study import study_report
 
     result = run_flow(flows.study, source, second_source, settled)
-    html = study_report(result.study, result.source, result.second_source)
     # MLflow first, so that a path which cannot be written does not lose the report.
-    result.run.log_text("study.html", html)
+    html = logged_report(result)
     with atomic_file(path) as draft:
         draft.write_text(html, encoding="utf-8")
     return result
+
+
+def logged_report(result: "StudyResult") -> str:
+    from sitecensus.reports.study import study_report
+
+    html = study_report(result.study, result.source, result.second_source)
+    result.run.log_text("study.html", html)
+    return html

@@ -60,6 +60,11 @@ def test_parameters_are_typed(up):
     assert start_run(up, "train", method="no such method").is_error
 
 
+def test_every_flow_is_deployed(up):
+    names = {flow["name"] for flow in up.api.post("/flows/filter").json()}
+    assert names >= {"refresh", "train", "score", "clear", "study-report", "history-train"}
+
+
 def test_a_second_up_is_refused(up):
     assert "up already" in command("up").stderr
 
