@@ -80,7 +80,7 @@ def stall_after(web, requests):
 
 def workers_of(pid):
     children = psutil.Process(pid).children()
-    return [child for child in children if child.is_running() and "-P" in _command_line(child)]
+    return [child for child in children if "spiders.worker" in _command_line(child)]
 
 
 def _command_line(process):
