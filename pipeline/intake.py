@@ -1,8 +1,7 @@
 """The one way in for pages, crawled or imported."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from sqlalchemy import Connection, Engine, func, select, update
 from pipeline.addresses import hash64, host_of, is_front_page, page_key, site_of
 from pipeline.inputs.saved_pages import Redirect
 from pipeline.progress import progress
-from pipeline.stages.cores import worker_count, worker_pool
+from pipeline.stages.cores import map_ahead, worker_count, worker_pool
 from pipeline.status import Status
 from pipeline.store import pages as store
 from pipeline.store.database import among
@@ -223,18 +222,8 @@ def _inspect_all(batches: Iterator[list[RawPage | Redirect]]) -> Iterator[list[_
             break
     else:
         return
-    pool, workers = worker_pool(), min(worker_count(), MAX_WORKERS)
-    running: deque[Future[list[_Finding]]] = deque()
-    try:
-        for batch in batches:
-            running.append(pool.submit(_inspect_batch, batch))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        for future in running:
-            future.cancel()
+    ahead = 2 * min(worker_count(), MAX_WORKERS)
+    yield from map_ahead(worker_pool(), _inspect_batch, batches, ahead)
 
 
 def _inspect_batch(batch: list[RawPage | Redirect]) -> list[_Finding]:

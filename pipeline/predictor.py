@@ -1,8 +1,7 @@
 """Estimates for stored sites, sections and pages, from the champion or the starter model."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
@@ -10,6 +9,7 @@ from sqlalchemy import Engine
 from pipeline.audience.estimates import Estimate
 from pipeline.audience.model import AudienceModel
 from pipeline.audience.starter import load_starter
+from pipeline.stages.cores import map_ahead
 from pipeline.stages.counting import count_stale, read_terms
 from pipeline.status import Status
 from pipeline.store import models
@@ -80,12 +80,7 @@ def stored_pages(engine: Engine, method: Method, entries: Sequence[str]) -> Iter
         return
     # The database works on the next batches while the caller works on this one.
     with ThreadPoolExecutor(_READ_AHEAD) as readers:
-        ahead: deque[Future[Batch]] = deque()
-        for start in starts:
-            ahead.append(readers.submit(read, start))
-            if len(ahead) > _READ_AHEAD:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+        yield from map_ahead(readers, read, starts, _READ_AHEAD)
 
 
 def _site_ids(targets: Sequence[Target]) -> list[int]:

@@ -2,13 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from operator import call
 from typing import Any, TypeVar
 
 from pipeline.settings import Settings
 
+T = TypeVar("T")
 R = TypeVar("R")
 Runner = Callable[[Sequence[Callable[[], R]]], Iterator[R]]
 
@@ -49,6 +51,23 @@ def on_threads(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
 
 def in_turn(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
     return map(call, jobs)
+
+
+def map_ahead(
+    pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int
+) -> Iterator[R]:
+    """Results in order. Unlike `Executor.map`, it runs only `ahead` items ahead of the caller."""
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
 
 def worker_count() -> int:

@@ -57,6 +57,13 @@ def test_every_row_of_a_list_comes_back_in_order_with_its_columns(web, tmp_path)
     assert (table.gender_female_low < table["gender:female"]).sum() == 3
 
 
+def test_a_list_of_several_batches_keeps_its_order(web):
+    entries = list(web.labels.sites) * 12
+    found = sitecensus.predict(entries, offline=True)
+    assert found.site.tolist() == entries
+    assert found["gender:female"].tolist() == found["gender:female"][:70].tolist() * 12
+
+
 def test_sections_and_single_pages(web):
     site = web.labels.sites[0]
     found = sitecensus.predict(
