@@ -49,6 +49,7 @@ def prepare(run: Run, work: Workspace, options: TrainingOptions, estimator: Regr
     text_tasks.prune(run, estimator.pruner)
     text_tasks.features(run, estimator.pruner)
     text_tasks.link_graph(run)
+    text_tasks.profiles(run, estimator.pruner)
     model_tasks.folds(run, work, str(options.source), estimator)
     if options.min_visitors is None:
         return default_min_visitors(work.dataset().labels)

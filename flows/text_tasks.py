@@ -1,4 +1,4 @@
-"""Tasks from stored pages to term counts and inlinks. Unchanged sites are not parsed again."""
+"""Tasks from stored pages to term counts, inlinks and profiles. They skip unchanged sites."""
 
 from functools import partial
 
@@ -8,10 +8,11 @@ from sitecensus.flows.tracking import Run
 from sitecensus.pipeline.pruning.prune import Pruner
 from sitecensus.pipeline.stages.cores import on_threads
 from sitecensus.pipeline.stages.counting import count_shard, terms_stage
-from sitecensus.pipeline.stages.linking import SHARD_SITES, link_shard
+from sitecensus.pipeline.stages.linking import INLINKS, SHARD_SITES, link_shard
+from sitecensus.pipeline.stages.pooling import pool_shard, unpooled_shards
 from sitecensus.pipeline.stages.pruning import prune_shard, text_stage
 from sitecensus.pipeline.store.database import open_store
-from sitecensus.pipeline.store.sites import site_shards
+from sitecensus.pipeline.store.inlinks import outdated_shards
 
 
 @stage
@@ -37,8 +38,18 @@ def features(parent: Run, pruner: Pruner) -> None:
 
 @stage
 def link_graph(parent: Run) -> None:
-    """Count every page's external inlinks, which change with the pages of other sites."""
+    """Count pages' external inlinks anew where they or the pages of other sites have changed."""
     with parent.child("link graph") as run:
         with open_store().connect() as connection:
-            shards = site_shards(connection, SHARD_SITES)
+            shards = outdated_shards(connection, INLINKS, None, SHARD_SITES)
         run.log_metrics(spread_shards("Counting inlinks", link_shard, shards, on_threads))
+
+
+@stage
+def profiles(parent: Run, pruner: Pruner) -> None:
+    """Pool each site's pages, weighted by their inlinks, into the record that answers for it."""
+    with parent.child("profiles", {"pruner": pruner}) as run:
+        with open_store().connect() as connection:
+            shards = unpooled_shards(connection, pruner)
+        pool = partial(pool_shard, pruner=pruner)
+        run.log_metrics(spread_shards("Pooling pages", pool, shards, on_threads))

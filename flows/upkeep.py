@@ -21,10 +21,11 @@ def score() -> int:
     scored = scored_models(open_store())
     versions = ", ".join(named.version for named in scored)
     with tracking.parent_run("score", {"model": versions}, tracking.UPKEEP) as run:
+        text_tasks.link_graph(run)
         for pruner in sorted({named.model.pruner for named in scored}):
             text_tasks.prune(run, pruner)
             text_tasks.features(run, pruner)
-        text_tasks.link_graph(run)
+            text_tasks.profiles(run, pruner)
         sites = write_scores(run)
         publish(run, f"Scored {sites:,} sites with model {versions}")
     return sites

@@ -1,10 +1,12 @@
 """Estimates for stored sites, sections and pages, from the champion or the starter model."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TypeVar
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from sitecensus.pipeline.addresses import as_url
 from sitecensus.pipeline.errors import ModelError
@@ -13,20 +15,22 @@ from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.inputs.site_lists import named_site
 from sitecensus.pipeline.lines import STARTER
 from sitecensus.pipeline.models.estimates import Estimate
-from sitecensus.pipeline.models.model import AudienceModel
+from sitecensus.pipeline.models.model import AudienceModel, Site
 from sitecensus.pipeline.models.model_file import read_model
 from sitecensus.pipeline.models.starter import load_starter
 from sitecensus.pipeline.pruning.prune import Pruner
-from sitecensus.pipeline.stages.cores import map_ahead
+from sitecensus.pipeline.stages.cores import MAX_THREADS, map_ahead
 from sitecensus.pipeline.stages.counting import count_stale, read_terms
+from sitecensus.pipeline.stages.pooling import pool_stale, stored_profiles, unpooled_shards
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.entries import StoredEntry, find_entries
 
 _STARTER_NOTICE = "Using the starter model: its audiences are those of US adults in 2022."
 _BATCH_ENTRIES = 200
-_READ_AHEAD = 2
 
+T = TypeVar("T")
+S = TypeVar("S", bound=Site)
 Batch = list[tuple[str, SiteTerms | Status]]
 
 
@@ -83,22 +87,40 @@ def estimate_entries(
     Each carries its entry, as typed, in `site`. Only the `provisional` entries are answered from
     an unfinished crawl.
     """
-    for batch in stored_pages(engine, model.pruner, entries, provisional):
-        whole = [_whole_site(entry, pages) for entry, pages in batch]
-        sites = [
-            empty_profile(name or "") if isinstance(pages, Status) else pages
-            for name, (_, pages) in zip(whole, batch, strict=True)
-        ]
-        for (entry, pages), found in zip(batch, model.predict(sites, explain, whole), strict=True):
-            # A site with no pages still has an estimate if the model holds its label.
-            status = pages if isinstance(pages, Status) and not found.shares else found.status
-            yield replace(found, site=entry, status=status)
+    is_pooled = not (explain or model.needs_pages)
+    read = _profiles if is_pooled else _pages
+
+    def estimate(batch: Sequence[StoredEntry]) -> list[Estimate]:
+        with engine.connect() as connection:
+            found = read(connection, model.pruner, batch)
+        return _estimates(model, [one.entry for one in batch], found, explain)
+
+    found = _up_to_date(engine, model.pruner, entries, provisional, is_pooled)
+    for estimates in _in_batches(estimate, found):
+        yield from estimates
 
 
 def stored_pages(
     engine: Engine, pruner: Pruner, entries: Sequence[str], provisional: Container[str] = ()
 ) -> Iterator[Batch]:
     """Batches of entries, each with its counted pages or the reason why it has none."""
+
+    def read(batch: Sequence[StoredEntry]) -> Batch:
+        with engine.connect() as connection:
+            found = _pages(connection, pruner, batch)
+        return [(one.entry, pages) for one, pages in zip(batch, found, strict=True)]
+
+    return _in_batches(read, _up_to_date(engine, pruner, entries, provisional, is_pooled=False))
+
+
+def _up_to_date(
+    engine: Engine,
+    pruner: Pruner,
+    entries: Sequence[str],
+    provisional: Container[str],
+    is_pooled: bool,
+) -> list[StoredEntry]:
+    """What the entries stand for, once its counts, and perhaps its profiles, fit its pages."""
     with engine.connect() as connection:
         found = [
             replace(one, site_id=None)
@@ -106,24 +128,70 @@ def stored_pages(
             else one
             for one in find_entries(connection, entries)
         ]
-    count_stale(engine, pruner, _site_ids(found))
+        whole = _site_ids([one for one in found if is_pooled and not one.is_borrowed])
+        unpooled = unpooled_shards(connection, pruner, whole) if whole else []
+    if unpooled:
+        pool_stale(engine, pruner, list(chain.from_iterable(unpooled)))
+    if paged := _site_ids([one for one in found if not is_pooled or one.is_borrowed]):
+        count_stale(engine, pruner, paged)
+    return found
 
-    def read(start: int) -> Batch:
-        batch = found[start : start + _BATCH_ENTRIES]
-        with engine.connect() as connection:
-            stored = dict(read_terms(connection, _site_ids(batch), pruner))
-        return [(one.entry, _pages_of(one, stored.get(one.site_id or 0))) for one in batch]
 
-    starts = range(0, len(found), _BATCH_ENTRIES)
-    if len(starts) == 1:
-        yield read(0)
+def _in_batches(
+    work: Callable[[Sequence[StoredEntry]], T], found: list[StoredEntry]
+) -> Iterator[T]:
+    batches = [found[at : at + _BATCH_ENTRIES] for at in range(0, len(found), _BATCH_ENTRIES)]
+    if len(batches) == 1:
+        yield work(found)
         return
-    # The database works on the next batches while the caller works on this one.
-    with ThreadPoolExecutor(_READ_AHEAD) as readers:
-        yield from map_ahead(readers, read, starts, _READ_AHEAD)
+    # Postgres and NumPy work on the next batches while the caller works on this one.
+    with ThreadPoolExecutor(MAX_THREADS) as threads:
+        yield from map_ahead(threads, work, batches, MAX_THREADS)
 
 
-def _whole_site(entry: str, pages: SiteTerms | Status) -> str | None:
+def _pages(
+    connection: Connection, pruner: Pruner, entries: Sequence[StoredEntry]
+) -> list[SiteTerms | Status]:
+    stored, found = dict(read_terms(connection, _site_ids(entries), pruner)), []
+    for entry in entries:
+        site = stored.get(entry.site_id or 0)
+        if site and entry.is_borrowed:
+            site = site.select([at for at, url in enumerate(site.urls) if entry.covers(url)])
+        found.append(_or_reason(entry, site))
+    return found
+
+
+def _profiles(
+    connection: Connection, pruner: Pruner, entries: Sequence[StoredEntry]
+) -> list[Site | Status]:
+    """An entry that stands for only some of a site's pages gets those pages."""
+    whole = _site_ids([one for one in entries if not one.is_borrowed])
+    stored = stored_profiles(connection, whole, pruner)
+    parts = iter(_pages(connection, pruner, [one for one in entries if one.is_borrowed]))
+    return [
+        next(parts) if one.is_borrowed else _or_reason(one, stored.get(one.site_id or 0))
+        for one in entries
+    ]
+
+
+def _estimates(
+    model: AudienceModel, entries: Sequence[str], found: Sequence[Site | Status], explain: bool
+) -> list[Estimate]:
+    whole = list(map(_whole_site, entries, found))
+    sites = [
+        empty_profile(name or "") if isinstance(site, Status) else site
+        for name, site in zip(whole, found, strict=True)
+    ]
+    estimates = []
+    for entry, site, one in zip(entries, found, model.predict(sites, explain, whole), strict=True):
+        # A site with no pages still has an estimate if the model holds its label.
+        status = site if isinstance(site, Status) and not one.shares else one.status
+        is_renamed = (entry, status) != (one.site, one.status)
+        estimates.append(replace(one, site=entry, status=status) if is_renamed else one)
+    return estimates
+
+
+def _whole_site(entry: str, pages: Site | Status) -> str | None:
     """The name that a label for exactly this entry would have. A section has none."""
     name = named_site(entry)
     if not name or (entry != name and as_url(entry.strip()).rstrip("/").count("/") > 2):
@@ -136,9 +204,7 @@ def _site_ids(entries: Sequence[StoredEntry]) -> list[int]:
     return list({entry.site_id for entry in entries if entry.site_id})
 
 
-def _pages_of(entry: StoredEntry, site: SiteTerms | None) -> SiteTerms | Status:
-    if site and entry.is_borrowed:
-        site = site.select([at for at, url in enumerate(site.urls) if entry.covers(url)])
+def _or_reason(entry: StoredEntry, site: S | None) -> S | Status:
     if site and entry.status in (Status.OK, Status.UNFINISHED):
         return site
     return Status.TOO_LITTLE_TEXT if entry.status is Status.OK else entry.status

@@ -74,6 +74,8 @@ class Shares(NamedTuple):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AudienceModel(ABC):
     method: ClassVar[MethodName]
+    needs_pages: ClassVar[bool] = False
+    """Whether a site's pooled profile is too little for `shares_of`."""
 
     groups: tuple[str, ...]
     training_mean: Floats

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from sitecensus.pipeline.features.profiles import profile_of
+from sitecensus.pipeline.features.profiles import SiteProfile, profile_of
 from sitecensus.pipeline.features.site_terms import STOP_BIT, SiteTerms
 from sitecensus.pipeline.features.subjects import load_subjects
 from sitecensus.pipeline.features.word_table import (
@@ -21,7 +21,7 @@ WORDS_SHOWN = 6
 _TEMPERATURE = 0.06
 
 
-def subject_vectors(sites: Sequence[SiteTerms]) -> Vectors:
+def subject_vectors(sites: Sequence[SiteTerms | SiteProfile]) -> Vectors:
     """Of unit length: half what a site's words mean, half its spread over broad categories.
 
     The categories let a golf site resemble a tennis site more than their words alone would.

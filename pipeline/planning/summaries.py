@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitecensus.pipeline.features.site_terms import SiteTerms
-from sitecensus.pipeline.models.model import AudienceModel
+from sitecensus.pipeline.models.model import AudienceModel, Site
 from sitecensus.pipeline.models.shares import Floats
 from sitecensus.pipeline.planning.fit import Audiences, shares_and_margins
 from sitecensus.pipeline.planning.similar import dimensions, similarities, subject_vectors
@@ -34,7 +34,7 @@ def record_type(model: AudienceModel) -> np.dtype[Any]:
     ])  # fmt: skip
 
 
-def summarise(model: AudienceModel, sites: Mapping[int, SiteTerms]) -> Records:
+def summarise(model: AudienceModel, sites: Mapping[int, Site]) -> Records:
     """From whole sites that have pages, by id."""
     records, terms = np.zeros(len(sites), record_type(model)), list(sites.values())
     if not sites:

@@ -12,13 +12,13 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection
 
 from sitecensus.pipeline.store.database import open_store
-from sitecensus.pipeline.store.inlinks import inlink_counts, outdated_inlinks
+from sitecensus.pipeline.store.inlinks import inlink_counts, outdated_shards
 from sitecensus.pipeline.store.sites import revisions
-from sitecensus.pipeline.store.stage_outputs import Output, Stage, discard
+from sitecensus.pipeline.store.stage_outputs import Output, Stage, lock_sites, outdate
 
 INLINKS = Stage("inlinks", "any", "1")
-SUMMARY = "summary"
-"""The stage whose outputs rest on the inlinks."""
+PROFILE, SUMMARY = "profile", "summary"
+"""The stages whose outputs rest on the inlinks."""
 SHARD_SITES = 500
 
 
@@ -29,9 +29,8 @@ def link_shard(site_ids: Sequence[int]) -> Counter[str]:
 
 def link_stale(connection: Connection, site_ids: Collection[int] | None) -> None:
     """Renew the counts that no longer hold, and commit them."""
-    stale = outdated_inlinks(connection, INLINKS, site_ids)
-    for start in range(0, len(stale), SHARD_SITES):
-        _renew(connection, stale[start : start + SHARD_SITES])
+    for shard in outdated_shards(connection, INLINKS, site_ids, SHARD_SITES):
+        _renew(connection, shard)
         connection.commit()
 
 
@@ -44,8 +43,18 @@ def _renew(connection: Connection, site_ids: Sequence[int]) -> int:
         data = json.dumps(by_url, sort_keys=True).encode()
         outputs.append(Output(site_id, revision, len(by_url), data))
     INLINKS.write(connection, outputs)
-    discard(connection, SUMMARY, site_ids)
+    outdate(connection, (PROFILE, SUMMARY), site_ids)
     return sum(output.pages for output in outputs)
+
+
+def hold_sources(connection: Connection, site_ids: Sequence[int], source: Stage) -> dict[int, int]:
+    """Keep these sites' inlinks and `source` outputs as they are until the transaction ends.
+
+    Returns the revision to record for what is made from both: that of the older.
+    """
+    lock_sites(connection, site_ids)
+    linked, made = (stage.revisions(connection, site_ids) for stage in (INLINKS, source))
+    return {one: min(revision, linked.get(one, 0)) for one, revision in made.items()}
 
 
 def read_inlinks(connection: Connection, site_ids: Sequence[int]) -> dict[int, dict[str, float]]:

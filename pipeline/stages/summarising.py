@@ -1,7 +1,7 @@
-"""Term counts to each site's summary, and the summaries of the whole store back out of it."""
+"""Profiles to each site's summary, and the summaries of the whole store back out of it."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from threading import Lock
 from zlib import crc32
@@ -9,16 +9,17 @@ from zlib import crc32
 import numpy as np
 from sqlalchemy import Engine
 
-from sitecensus.pipeline.features.site_terms import SiteTerms
-from sitecensus.pipeline.models.model import AudienceModel
+from sitecensus.pipeline.models.model import AudienceModel, Site
 from sitecensus.pipeline.planning import summaries
 from sitecensus.pipeline.progress import progress
+from sitecensus.pipeline.stages.cores import on_threads
 from sitecensus.pipeline.stages.counting import count_stale, read_terms, terms_stage
-from sitecensus.pipeline.stages.linking import SUMMARY, link_stale
-from sitecensus.pipeline.store.sites import revisions
+from sitecensus.pipeline.stages.linking import SUMMARY, hold_sources
+from sitecensus.pipeline.stages.pooling import pool_stale, profile_stage, stored_profiles
+from sitecensus.pipeline.store.inlinks import outdated_shards
 from sitecensus.pipeline.store.stage_outputs import Output, Stage
 
-_BATCH_SITES = 500
+_SHARD_SITES = 500
 # Requests that arrive together must not each summarise the whole store.
 _summarising = Lock()
 
@@ -36,16 +37,17 @@ def summarise_stale(
     engine: Engine, model: AudienceModel, site_ids: Collection[int] | None = None
 ) -> None:
     with engine.connect() as connection:
-        link_stale(connection, site_ids)
-        stale = list(chain.from_iterable(_stage(model).stale_shards(connection, site_ids)))
-    if len(stale) > _BATCH_SITES:
-        count_stale(engine, model.pruner, stale)
-        with progress("Summarising sites", len(stale)) as advance:
-            for start in range(0, len(stale), _BATCH_SITES):
-                _summarise(engine, model, batch := stale[start : start + _BATCH_SITES])
-                advance(len(batch), "sites")
-    elif stale:
+        shards = outdated_shards(connection, _stage(model), site_ids, _SHARD_SITES)
+    if not shards:
+        return
+    renew = count_stale if model.needs_pages else pool_stale
+    renew(engine, model.pruner, stale := list(chain.from_iterable(shards)))
+    if len(shards) == 1:
         _summarise(engine, model, stale)
+        return
+    with progress("Summarising sites", len(stale)) as advance:
+        for count in on_threads([partial(_summarise, engine, model, shard) for shard in shards]):
+            advance(count, "sites")
 
 
 @lru_cache(maxsize=1)
@@ -55,18 +57,19 @@ def _stage(model: AudienceModel) -> Stage:
     digest = crc32(repr(model.groups).encode())
     for array in (model.training_mean, model.trained_on, *model.own_parts().arrays.values()):
         digest = crc32(array.tobytes(), digest)
-    version = f"{terms_stage(model.pruner).code_version}.{summaries.VERSION}.{digest:x}"
+    version = f"{_source(model).code_version}.{summaries.VERSION}.{digest:x}"
     return Stage(SUMMARY, model.pruner, version)
 
 
-def _summarise(engine: Engine, model: AudienceModel, site_ids: Sequence[int]) -> None:
-    # Read first: should pages change meanwhile, the summary is stale and is made again.
-    with engine.connect() as connection:
-        revision = revisions(connection, site_ids)
-    count_stale(engine, model.pruner, site_ids)
+def _summarise(engine: Engine, model: AudienceModel, site_ids: Sequence[int]) -> int:
     with engine.begin() as connection:
-        counted = read_terms(connection, list(revision), model.pruner)
-        sites: dict[int, SiteTerms] = {site_id: terms for site_id, terms in counted if terms}
+        revision = hold_sources(connection, site_ids, _source(model))
+        found = (
+            dict(read_terms(connection, list(revision), model.pruner))
+            if model.needs_pages
+            else stored_profiles(connection, list(revision), model.pruner)
+        )
+        sites: dict[int, Site] = {site_id: site for site_id, site in found.items() if site}
         records = dict(zip(sites, summaries.summarise(model, sites), strict=True))
         outputs = [
             Output(one, revision[one], len(sites[one]), records[one].tobytes())
@@ -75,3 +78,8 @@ def _summarise(engine: Engine, model: AudienceModel, site_ids: Sequence[int]) ->
             for one in revision
         ]
         _stage(model).write(connection, outputs)
+    return len(site_ids)
+
+
+def _source(model: AudienceModel) -> Stage:
+    return (terms_stage if model.needs_pages else profile_stage)(model.pruner)

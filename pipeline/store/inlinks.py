@@ -53,12 +53,13 @@ _OUTDATED = select(sites.c.id).where(sites.c.revision > 0, ~IS_FRESH | _IS_NOTED
 _OUTDATED_AMONG = _OUTDATED.where(sites.c.id == IDS)
 
 
-def outdated_inlinks(
-    connection: Connection, stage: Stage, site_ids: Collection[int] | None
-) -> list[int]:
-    """Among these sites, or all, the ones whose kept counts no longer hold."""
+def outdated_shards(
+    connection: Connection, stage: Stage, site_ids: Collection[int] | None, size: int
+) -> list[list[int]]:
+    """Of these sites, or of all, those whose output no longer fits their pages and inlinks."""
     query = _OUTDATED if site_ids is None else _OUTDATED_AMONG
-    return list(connection.scalars(query, vars(stage) | {"ids": list(site_ids or ())}))
+    ids = list(connection.scalars(query, vars(stage) | {"ids": list(site_ids or ())}))
+    return [ids[start : start + size] for start in range(0, len(ids), size)]
 
 
 def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int, dict[str, float]]:

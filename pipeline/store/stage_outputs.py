@@ -1,4 +1,4 @@
-"""Each site's pruned text, term counts and inlinks, with what they were made from."""
+"""Each site's pruned text, term counts, inlinks and so on, with what they were made from."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from sqlalchemy import (
     exists,
     func,
     select,
+    update,
 )
 
 from sitecensus.pipeline.addresses import hash64
@@ -66,10 +67,19 @@ _READ = (
 )
 
 
-def discard(connection: Connection, stage: str, site_ids: Collection[int]) -> None:
-    """For outputs that rest on more than their site's pages, once that has changed."""
-    outputs = delete(stage_outputs).filter_by(stage=stage)
-    connection.execute(outputs.where(among(stage_outputs.c.site_id, site_ids)))
+def outdate(connection: Connection, stages: Collection[str], site_ids: Collection[int]) -> None:
+    """For outputs that rest on more than their site's pages, once that has changed.
+
+    They stay until they are replaced, for a reader that has just found them fresh.
+    """
+    these = among(stage_outputs.c.stage, stages), among(stage_outputs.c.site_id, site_ids)
+    connection.execute(update(stage_outputs).where(*these).values(revision=0))
+
+
+def lock_sites(connection: Connection, site_ids: Collection[int]) -> set[int]:
+    """Wait for other writers of these sites' outputs. Returns those not forgotten meanwhile."""
+    query = select(sites.c.id).where(among(sites.c.id, site_ids)).order_by(sites.c.id)
+    return set(connection.scalars(query.with_for_update(key_share=True)))
 
 
 @dataclass(frozen=True)
@@ -101,9 +111,7 @@ class Stage:
 
     def write(self, connection: Connection, outputs: Sequence[Output]) -> None:
         ids = [output.site_id for output in outputs]
-        # The lock orders two writers of one site, and tells us of sites forgotten meanwhile.
-        locked = select(sites.c.id).where(among(sites.c.id, ids)).order_by(sites.c.id)
-        present = set(connection.scalars(locked.with_for_update(key_share=True)))
+        present = lock_sites(connection, ids)
         old = delete(stage_outputs).filter_by(stage=self.name, pruner=self.pruner)
         connection.execute(old.where(among(stage_outputs.c.site_id, ids)))
         copy_rows(
@@ -124,6 +132,12 @@ class Stage:
             rows = connection.execute(_READ, vars(self) | {"ids": batch})
             found = {row.site_id: Output(*row) for row in rows}
             yield from (found[site_id] for site_id in batch if site_id in found)
+
+    def revisions(self, connection: Connection, site_ids: Collection[int]) -> dict[int, int]:
+        """Of the pages that each of these sites' outputs was made from."""
+        query = select(*stage_outputs.c["site_id", "revision"])
+        query = query.where(_OF_STAGE, among(stage_outputs.c.site_id, site_ids))
+        return dict(connection.execute(query, vars(self)).all())
 
     def read_joined(self, connection: Connection) -> bytes:
         """The outputs of all whole sites end to end, which is far quicker than a row for each."""

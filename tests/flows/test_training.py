@@ -51,6 +51,7 @@ def test_each_stage_is_a_child_run_and_the_parent_has_the_headline(trained):
         "prune",
         "features",
         "link graph",
+        "profiles",
         "folds",
         "svr",
         "inlinks",

@@ -5,7 +5,7 @@ they never change: a better table must ship beside this one, under another WORD_
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sitecensus.pipeline.features.profiles import SiteProfile, terms_and_strengths
+from sitecensus.pipeline.features.profiles import (
+    Reading,
+    SiteProfile,
+    profile_of,
+    terms_and_strengths,
+)
 from sitecensus.pipeline.features.site_terms import STOP_BIT, SiteTerms
 from sitecensus.pipeline.features.terms import count_texts
 from sitecensus.pipeline.features.vocabulary import TermIndex
@@ -56,6 +61,7 @@ class Readings:
     """(texts,). How much of each text is in words that the table has."""
     foreign: NDArray[np.bool_]
     """(texts,). Whether the text is in another language than English."""
+    kept_vectors: Vectors | None = None
 
     def __len__(self) -> int:
         return len(self.foreign)
@@ -63,6 +69,8 @@ class Readings:
     @cached_property
     def vectors(self) -> Vectors:
         """(texts, dimensions), of unit length; zero for a text without a known word."""
+        if self.kept_vectors is not None:
+            return self.kept_vectors
         used = np.zeros(self.words.shape[1], bool)
         used[self.words.indices] = True
         rows = np.flatnonzero(used)
@@ -81,7 +89,26 @@ def read_texts(texts: Sequence[str], expect_foreign: bool = False) -> Readings:
 
 
 def read_sites(sites: Iterable[SiteTerms | SiteProfile]) -> Readings:
-    return read_bags(map(terms_and_strengths, sites))
+    profiles = list(map(profile_of, sites))
+    kept = [profile.reading for profile in profiles if profile.reading]
+    if not 0 < len(kept) == len(profiles):
+        return read_bags(map(terms_and_strengths, profiles))
+    values, rows, terms, vectors, known_shares, foreign = zip(*kept, strict=True)
+    words = _words(np.concatenate(values), np.concatenate(rows), np.array(list(map(len, rows))))
+    rest = map(np.array, (known_shares, foreign, vectors))
+    return Readings(words, np.concatenate(terms), *rest)
+
+
+def read_profiles(sites: Iterable[SiteTerms | SiteProfile]) -> list[SiteProfile]:
+    """The sites' profiles, each with its reading."""
+    if not (profiles := list(map(profile_of, sites))):
+        return []
+    found = read_sites(profiles)
+    by_word = found.words.data, found.words.indices, found.terms
+    values, rows, terms = (np.split(array, found.words.indptr[1:-1]) for array in by_word)
+    rest = found.vectors, found.known_share.tolist(), found.foreign.tolist()
+    readings = map(Reading, values, rows, terms, *rest)
+    return [replace(one, reading=read) for one, read in zip(profiles, readings, strict=True)]
 
 
 def read_bags(bags: Iterable[Bag]) -> Readings:
@@ -191,9 +218,12 @@ def _keep_largest(values: Vectors, starts: NDArray[np.intp]) -> None:
 
 def _joined(parts: Sequence[_Part]) -> Readings:
     values, rows, lengths, *rest = map(np.concatenate, zip(*parts, strict=True))
+    return Readings(_words(values, rows, lengths), *rest)
+
+
+def _words(values: Vectors, rows: NDArray[np.int32], lengths: NDArray[np.intp]) -> sparse.csr_array:
     starts = np.concatenate([[0], lengths.cumsum()]).astype(np.int32)
-    words = sparse.csr_array((values, rows, starts), shape=(len(lengths), table_shape()[0]))
-    return Readings(words, *rest)
+    return sparse.csr_array((values, rows, starts), shape=(len(lengths), table_shape()[0]))
 
 
 @cache

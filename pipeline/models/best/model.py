@@ -6,10 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from sitecensus.pipeline.features.profiles import terms_and_strengths
+from sitecensus.pipeline.features.profiles import profile_of, terms_and_strengths
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.features.subjects import best_matches, sensitive_marks
-from sitecensus.pipeline.features.word_table import read_bags
+from sitecensus.pipeline.features.word_table import read_sites
 from sitecensus.pipeline.models.best.cells import CellMap
 from sitecensus.pipeline.models.best.evidence import explain_estimate
 from sitecensus.pipeline.models.best.prior import LEANS, Known, Prior
@@ -60,14 +60,13 @@ class PriorModel(AudienceModel):
         return self.terms is None or super().is_blind_to(site)
 
     def shares_of(self, sites: Sequence[Site]) -> TextShares:
-        bags = [terms_and_strengths(site) for site in sites]
-        readings = read_bags(bags)
+        readings = read_sites(profiles := list(map(profile_of, sites)))
         known = self.prior.know(readings, [site.site for site in sites])
         scores = prior_scores(self.prior, self.cell_map, known) @ self.prior_weights
         scores += self.intercept
         usual = np.zeros(len(sites), bool)
         if self.terms is not None:
-            usual, by_terms = self.terms.scores(bags)
+            usual, by_terms = self.terms.scores(list(map(terms_and_strengths, profiles)))
             scores += by_terms
         readable = (readings.known_share >= MIN_KNOWN_SHARE) & (np.diff(readings.words.indptr) > 0)
         shares = softmax_by_attribute(scores, self.groups)

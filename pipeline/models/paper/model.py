@@ -45,6 +45,7 @@ class PaperFeatures:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PaperModel(AudienceModel):
     method = "paper"
+    needs_pages = True
 
     features: PaperFeatures
     linear: Linear

@@ -105,7 +105,7 @@ def test_clearing_by_age_keeps_what_is_young(linked):
 
 def test_cleared_results_are_made_again(linked):
     before = sitecensus.predict("a.com", offline=True)
-    assert sitecensus.clear(results_days=0) == (0, 3)
+    assert sitecensus.clear(results_days=0) == (0, 4)
     assert sitecensus.predict("a.com", offline=True).equals(before)
 
 
