@@ -1,5 +1,5 @@
 """Alembic revisions of the store's schema."""
 
-HEAD = "0004"
+HEAD = "0005"
 # Prefect and MLflow use Alembic's default table, and may share the database.
 VERSION_TABLE = "sitecensus_version"

@@ -152,7 +152,8 @@ class _Importer:
         verdicts = self._verdicts | dict.fromkeys(self._site_ids, Status.OK)
         for verdict in set(verdicts.values()):
             chosen = [ids[site] for site, status in verdicts.items() if status is verdict]
-            unread = update(sites).where(among(sites.c.id, chosen), sites.c.status != Status.OK)
+            kept = [Status.OK] if verdict is Status.OK else [Status.OK, Status.PARTIAL]
+            unread = update(sites).where(among(sites.c.id, chosen), sites.c.status.not_in(kept))
             self._connection.execute(unread.values(status=verdict, detail=None))
         self._merge_moved_sites()
         if self._summary.stored >= PAGES_WORTH_ANALYSING:

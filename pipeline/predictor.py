@@ -27,6 +27,7 @@ from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.entries import StoredEntry, find_entries
 
 _STARTER_NOTICE = "Using the starter model: its audiences are those of US adults in 2022."
+_PARTIAL_NOTE = "The crawl was cut short, so the figures may change. Asking again carries on."
 _BATCH_ENTRIES = 200
 
 T = TypeVar("T")
@@ -44,10 +45,10 @@ class NamedModel:
 
     def note_on(self, estimate: Estimate) -> str | None:
         """What a person should know about one of its estimates."""
-        if not estimate.is_foreign:
-            return None
+        notes = [_PARTIAL_NOTE] if estimate.status is Status.PARTIAL else []
         figures = "are American" if self.version == STARTER else "are for sites in other languages"
-        return f"The audience figures behind this estimate {figures}, so its intervals are wider."
+        wider = f"The audience figures behind this estimate {figures}, so its intervals are wider."
+        return " ".join(notes + [wider] * estimate.is_foreign) or None
 
 
 def line_model(engine: Engine, line: str | None = None) -> NamedModel:
@@ -93,7 +94,7 @@ def estimate_entries(
     def estimate(batch: Sequence[StoredEntry]) -> list[Estimate]:
         with engine.connect() as connection:
             found = read(connection, model.pruner, batch)
-        return _estimates(model, [one.entry for one in batch], found, explain)
+        return _estimates(model, batch, found, explain)
 
     found = _up_to_date(engine, model.pruner, entries, provisional, is_pooled)
     for estimates in _in_batches(estimate, found):
@@ -175,19 +176,24 @@ def _profiles(
 
 
 def _estimates(
-    model: AudienceModel, entries: Sequence[str], found: Sequence[Site | Status], explain: bool
+    model: AudienceModel,
+    entries: Sequence[StoredEntry],
+    found: Sequence[Site | Status],
+    explain: bool,
 ) -> list[Estimate]:
-    whole = list(map(_whole_site, entries, found))
+    whole = list(map(_whole_site, [one.entry for one in entries], found))
     sites = [
         empty_profile(name or "") if isinstance(site, Status) else site
         for name, site in zip(whole, found, strict=True)
     ]
     estimates = []
-    for entry, site, one in zip(entries, found, model.predict(sites, explain, whole), strict=True):
+    for asked, site, one in zip(entries, found, model.predict(sites, explain, whole), strict=True):
         # A site with no pages still has an estimate if the model holds its label.
         status = site if isinstance(site, Status) and not one.shares else one.status
-        is_renamed = (entry, status) != (one.site, one.status)
-        estimates.append(replace(one, site=entry, status=status) if is_renamed else one)
+        if one.shares and asked.status is Status.PARTIAL:
+            status = Status.PARTIAL
+        is_renamed = (asked.entry, status) != (one.site, one.status)
+        estimates.append(replace(one, site=asked.entry, status=status) if is_renamed else one)
     return estimates
 
 
@@ -205,6 +211,6 @@ def _site_ids(entries: Sequence[StoredEntry]) -> list[int]:
 
 
 def _or_reason(entry: StoredEntry, site: S | None) -> S | Status:
-    if site and entry.status in (Status.OK, Status.UNFINISHED):
+    if site and (entry.status.has_answer or entry.status is Status.UNFINISHED):
         return site
-    return Status.TOO_LITTLE_TEXT if entry.status is Status.OK else entry.status
+    return Status.TOO_LITTLE_TEXT if entry.status.has_answer else entry.status

@@ -7,6 +7,7 @@ class Status(StrEnum):
     """Why a site has an answer or lacks one."""
 
     OK = "ok"
+    PARTIAL = "partial"
     NOT_CRAWLED = "not_crawled"
     UNFINISHED = "unfinished"
     INVALID_SITE = "invalid_site"
@@ -36,11 +37,16 @@ class Status(StrEnum):
     CRAWLER_ERROR = "crawler_error"
 
     @property
+    def has_answer(self) -> bool:
+        return self in (Status.OK, Status.PARTIAL)
+
+    @property
     def retry_may_help(self) -> bool:
         return self in _PASSING
 
 
 _PASSING = {
+    Status.PARTIAL,
     Status.NOT_CRAWLED,
     Status.UNFINISHED,
     Status.CRAWLER_ERROR,

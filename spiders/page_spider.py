@@ -38,8 +38,8 @@ class PageSpider(JobSpider[FetchJob]):
         await asyncio.gather(*(take_hosts() for _ in range(self.job.options.concurrency)))
 
     async def _fetch(self, url: str, link: Link, budget: Budget) -> RawPage | Status:
-        if budget.cut_short_by:
-            return budget.cut_short_by.status
+        if budget.stopped_by:
+            return budget.stopped_by.status
         try:
             page = (await self._reader.read(link, {}, lambda _: True)).page
         except FetchError as error:

@@ -14,7 +14,7 @@ from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.html.scan import PageScan, scan_page
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store.visits import Assignment, CrawlOutcome, Move
-from sitecensus.spiders.budget import Budget
+from sitecensus.spiders.budget import MAX_FAILURES_IN_A_ROW, Budget
 from sitecensus.spiders.failures import FetchError
 from sitecensus.spiders.frontier import Frontier, QueuedPage
 from sitecensus.spiders.languages import Languages
@@ -70,6 +70,8 @@ class SiteCrawl:
                 await self._follow_sitemaps(first)
             if first or self._log.kept:
                 await self._revisit_the_rest()
+            if self._budget.has_many_refusals():
+                await self._look_for_wall()
             return await self._outcome()
 
     async def _open(self) -> Link | None:
@@ -158,6 +160,25 @@ class SiteCrawl:
                 self._log.gone.add(link.key)
             if error.status is Status.TDM_RESERVED:
                 self._log.note_reserved([link.key])
+        if self._budget.refusals >= MAX_FAILURES_IN_A_ROW:
+            await self._look_for_wall()
+
+    async def _look_for_wall(self) -> None:
+        """Ask again for a page that was given. A members' area leaves it open; a wall does not."""
+        self._budget.refusals = 0
+        if not (given := list(self._log.kept.values())):
+            return
+        # The last may be the wall's own first showing, and the front page is often spared.
+        link = given[(len(given) - 1) // 2]
+        try:
+            page = (await self._reader.read(link, {}, self._scope.owns)).page
+            if not page or self._log.is_copy(link, page.content.digest):
+                raise FetchError(Status.UNAVAILABLE, "its pages now all lead to the same place")
+            if page.status is not Status.OK:
+                raise FetchError(page.status, "judged from the page's content")
+        except FetchError as error:
+            if not error.is_gone:
+                self._budget.give_up_on(link.host, error)
 
     async def _read(self, link: Link, may_leave: bool = False) -> Reading:
         known = self._site.redirects.get(link.key, link.key)
@@ -180,6 +201,7 @@ class SiteCrawl:
         self._done.update(hop.key for hop in reading.trail[:-1])
         if reading.page is None and not reading.is_as_stored:
             self._writer.dropped["duplicate" if is_owned else "redirect_off_site"] += 1
+            self._budget.refusals += 1
             if link.key in self._answered or not is_owned:
                 self._note_redirects(reading)
             return
@@ -198,6 +220,7 @@ class SiteCrawl:
             self._note_redirects(reading)
             if not await self._log.add(reading, depth):
                 self._writer.dropped["duplicate"] += 1
+                self._budget.refusals += 1
                 return
             self._budget.count_page(link, is_downloaded=reading.page is not None)
         if may_follow and tags_allow_following(scan):
@@ -236,14 +259,12 @@ class SiteCrawl:
         if not self._log.kept:
             nowhere = FetchError(Status.NOT_FOUND, "every address leads off the site")
             return self._log.failure(self._failure or nowhere)
-        cut_off_by = self._budget.cut_off_by
-        cause = cut_off_by or self._budget.cut_short_by
+        cause = self._budget.cut_short_by()
         outcome = await self._log.commit(self._reader.options.max_pages, is_complete=not cause)
-        if cause and outcome.status is Status.OK:
-            # A host that answers, but gives no more, has been read as far as it can be.
+        if cause and outcome.status.has_answer:
             outcome = replace(
                 outcome,
-                status=cause.status if cut_off_by else Status.OK,
+                status=Status.PARTIAL,
                 detail=f"cut short, {cause.status}: {cause.detail}",
                 retry_after_seconds=cause.retry_after_seconds,
             )

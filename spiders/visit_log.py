@@ -27,7 +27,7 @@ class VisitLog:
 
     def __init__(self, writer: StoreWriter, site: Assignment, link_site: str | None) -> None:
         self._writer, self._site, self._link_site = writer, site, link_site
-        self._is_refresh = site.status is Status.OK and bool(site.pages)
+        self._is_refresh = site.status.has_answer and bool(site.pages)
         self._losses = Losses(writer, site)
         self._held = SpooledTemporaryFile(MAX_HELD_BYTES_IN_MEMORY)  # noqa: SIM115
         self._held_pages = 0
@@ -74,6 +74,10 @@ class VisitLog:
             await self._writer.add_page(row)
         return True
 
+    def is_copy(self, link: Link, digest: int) -> bool:
+        """Whether a text is one that was kept under another address."""
+        return self.kept.get(digest, link).key != link.key
+
     def add_redirect(self, key: int, target_key: int) -> None:
         if self._is_refresh:
             self._redirects[key] = target_key
@@ -107,7 +111,8 @@ class VisitLog:
         if self._is_refresh and self._losses.is_collapse(good.values(), max_pages, self._reserved):
             detail = "not refreshed: most pages are gone or show a notice; a later visit decides"
             doubted = {key for key in lost if key in notices or not stored[key].imported}
-            return replace(outcome, detail=detail, retry_after_seconds=0, doubted=doubted)
+            outcome = replace(outcome, status=self._site.status, detail=detail)
+            return replace(outcome, retry_after_seconds=0, doubted=doubted)
         doubted = lost & (notices | self.diverted) if self._is_refresh else set()
         await self._write_held(good, doubted | notices)
         gone = repeated | (self._to_delete(good) if is_complete else set())

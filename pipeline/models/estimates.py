@@ -37,7 +37,7 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """Each mapping is keyed by `attribute:group`, and is empty unless the status is OK."""
+    """Each mapping is keyed by `attribute:group`, and is empty where there is no answer."""
 
     site: str
     status: Status

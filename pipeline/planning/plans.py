@@ -134,6 +134,9 @@ def make_plan(
     if weighted_by != "impressions":
         instead = "by its cost" if weighted_by == "cost" else "the same"
         notes += (f"The list has no impressions, so each placement counts {instead}.",)
+    if partial := sum(row.status is Status.PARTIAL for row in rows):
+        some = "1 site" if partial == 1 else f"{partial:,} sites"
+        notes += (f"{some} could be read only in part, so the figures may change on a retry.",)
     if any(e and e.words >= THIN_WORDS for e in found) and not any(e and e.topics for e in found):
         notes += ("The model found no topics, so no site is marked as sensitive.",)
     return Plan(target, rows, _totals(rows, model), weighted_by, listed.currency, notes)

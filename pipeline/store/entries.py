@@ -23,6 +23,7 @@ from sitecensus.pipeline.store.pages import read_body
 from sitecensus.pipeline.store.tables import pages, redirects, sites
 
 _Row = Row[*tuple[Any, ...]]
+_SPEAKS_FOR_ITSELF = (Status.OK, Status.PARTIAL, Status.UNFINISHED, Status.NOT_FOUND)
 _named = sites.alias()
 _SITES = select(
     _named.c.name,
@@ -82,17 +83,17 @@ def entries_to_crawl(engine: Engine, entries: Sequence[str]) -> list[str]:
 
 def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> StoredEntry:
     own, site, domain = rows
-    if is_app_id(entry) and not (own and own.status == Status.OK):
+    if is_app_id(entry) and not (own and Status(own.status).has_answer):
         return StoredEntry(entry, Status.INVALID_SITE)
     if own and own.status != Status.NOT_CRAWLED:
         needs_crawl = own.status != Status.OK or bool(own.is_worth_a_retry)
         found = StoredEntry(entry, Status(own.status), own.id, needs_crawl=needs_crawl)
     else:
         found = StoredEntry(entry, _never_tried(site), needs_crawl=True)
-    if not own or own.status not in (Status.OK, Status.UNFINISHED, Status.NOT_FOUND):
-        lender = next((row for row in (site, domain) if row and row.status == Status.OK), None)
+    if not own or own.status not in _SPEAKS_FOR_ITSELF:
+        lender = next((r for r in (site, domain) if r and Status(r.status).has_answer), None)
         borrowed = lenders.borrow(entry, name, lender) if lender else None
-        if borrowed and (borrowed.status is Status.OK or found.status is Status.NOT_CRAWLED):
+        if borrowed and (borrowed.status.has_answer or found.status is Status.NOT_CRAWLED):
             found = borrowed
     is_queued = own and site and own.queued and site.is_welcome
     return replace(found, is_queued=True) if is_queued else found
@@ -109,7 +110,8 @@ def _never_tried(site: _Row | None) -> Status:
     """A section that was never tried shares its site's failure. A subdomain does not."""
     if site and not site.is_welcome:
         return Status.RATE_LIMITED
-    return Status(site.status) if site and site.status != Status.OK else Status.NOT_CRAWLED
+    status = Status(site.status) if site else Status.NOT_CRAWLED
+    return Status.NOT_CRAWLED if status.has_answer else status
 
 
 class _Lenders:
@@ -130,9 +132,10 @@ class _Lenders:
             key = self._connection.scalar(select(redirects.c.target_key).filter_by(key=key))
         url = urls.get(key or 0) or (link.url if link else as_url(entry.strip()))
         subdomain = "" if lender.name == site else site
+        status = Status(lender.status)
         # A site that was only imported is never fetched unless it is named itself.
         part = StoredEntry(
-            entry, Status.OK, lender.id, subdomain, *_path_and_query(url), needs_crawl=lender.wanted
+            entry, status, lender.id, subdomain, *_path_and_query(url), needs_crawl=lender.wanted
         )
         if not any(map(part.covers, urls.values())):
             return None

@@ -84,10 +84,9 @@ def refresh_after_change(connection: Connection, changed: Collection[int]) -> No
     has_pages = exists().where(pages.c.site_id == sites.c.id)
     these = update(sites).where(among(sites.c.id, changed))
     connection.execute(these.values(revision=sites.c.revision + 1))
-    connection.execute(
-        these.where(has_pages, sites.c.status != Status.UNFINISHED).values(status=Status.OK)
-    )
-    emptied = these.where(~has_pages, sites.c.status == Status.OK)
+    is_whole = sites.c.status.not_in([Status.UNFINISHED, Status.PARTIAL])
+    connection.execute(these.where(has_pages, is_whole).values(status=Status.OK))
+    emptied = these.where(~has_pages, sites.c.status.in_([Status.OK, Status.PARTIAL]))
     connection.execute(emptied.values(status=Status.NOT_CRAWLED, crawled_at=None))
     has_source = exists().where(pages.c.site_id == links.c.site_id, pages.c.key == links.c.page_key)
     connection.execute(delete(links).where(among(links.c.site_id, changed), ~has_source))

@@ -52,6 +52,10 @@ sites = Table(
     Column("lease_until", DateTime(timezone=True)),
     Column("crawled_at", DateTime(timezone=True)),
     Column("page_budget", Integer, nullable=False, server_default="0"),
+    # True while only estimates have asked for the site, so that its crawls may stop early.
+    Column("for_estimate", Boolean, nullable=False, server_default=false()),
+    # Whether the last one did. `page_budget` is then the pages that it read.
+    Column("stopped_early", Boolean, nullable=False, server_default=false()),
     # Set after a failure that may pass: the earliest time to come back.
     Column("retry_at", DateTime(timezone=True)),
     # Rises with every change to the site's pages; what is derived from them records it.

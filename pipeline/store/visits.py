@@ -27,7 +27,7 @@ _FINISH = text(
     update sites set
         status = case
             when not has_pages or new.alias_of is not null then new.status
-            when sites.status = 'unfinished' and new.status != 'ok' then 'unfinished'
+            when sites.status in ('unfinished', 'partial') and new.status != 'ok' then 'partial'
             else 'ok' end,
         detail = new.detail,
         alias_of = case when new.status = 'ok' then new.alias_of else sites.alias_of end,
@@ -87,7 +87,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class CrawlOutcome:
-    """How a visit ended. A failure leaves a site that has pages as it was: ok or unfinished."""
+    """How a visit ended. A site that has pages stays ok after a failure, or else is partial."""
 
     site_id: int
     status: Status
@@ -146,7 +146,7 @@ def read_assignments(
 def mark_unfinished(connection: Connection, site_ids: Collection[int]) -> None:
     """With a first crawl's pages, so that no reader finds them without the mark."""
     if site_ids:
-        is_new = sites.c.status.not_in([Status.OK, Status.UNFINISHED])
+        is_new = sites.c.status.not_in([Status.OK, Status.PARTIAL, Status.UNFINISHED])
         these = update(sites).where(among(sites.c.id, site_ids), is_new)
         connection.execute(these.values(status=Status.UNFINISHED, detail=None))
 

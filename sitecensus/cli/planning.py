@@ -144,7 +144,7 @@ def _print_rows(title: str, rows: "list[Row]", plan: "Plan") -> None:
     cells = [
         (
             row.placement.name,
-            row.target.fit if row.target else row.status,
+            row.target.fit + " (partial)" * (row.status == "partial") if row.target else row.status,
             row.target and f"{row.target.share:.1%}",
             row.target and f"{row.target.index:.0f}",
             _count(row.placement.impressions),

@@ -101,7 +101,7 @@ def _print_detail(estimate: "Estimate", named: "NamedModel") -> None:
         say(f"{estimate.site}: no estimate ({estimate.status}{retry})\n")
         return
     seen = "in" if estimate.in_training else "not in"
-    say(f"{estimate.site}: ok, model {named.version}, {seen} its training set")
+    say(f"{estimate.site}: {estimate.status}, model {named.version}, {seen} its training set")
     read = "1 page" if estimate.pages == 1 else f"{estimate.pages:,} pages"
     say(f"Basis:  {estimate.basis} ({read}, {estimate.words:,} words)")
     if estimate.topics:

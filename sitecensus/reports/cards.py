@@ -9,6 +9,7 @@ from sitecensus.pipeline.predictor import NamedModel
 from sitecensus.pipeline.status import Status
 
 REASONS = {
+    Status.PARTIAL: "Its crawl was cut short.",
     Status.NOT_CRAWLED: "None of its pages are stored.",
     Status.UNFINISHED: "It has been read only in part so far.",
     Status.INVALID_SITE: "This is not a domain name or a web address.",

@@ -38,6 +38,7 @@ _KINDS = {
     Kind.UNDISCLOSED: ("Undisclosed", "The ad platform does not say where these ads ran."),
     Kind.INVALID: ("Not a site", REASONS[Status.INVALID_SITE]),
 }
+_STAGES = {Status.PARTIAL: "Cut short: ", Status.UNFINISHED: "So far: "}
 
 
 def class_of(row: Row) -> str:
@@ -83,6 +84,10 @@ def row_basis(row: Row) -> str:
 
 
 def basis(estimate: Estimate) -> str:
+    return _STAGES.get(estimate.status, "") + _amount_read(estimate)
+
+
+def _amount_read(estimate: Estimate) -> str:
     text = f"{counted(estimate.pages, 'page')}, {counted(estimate.words, 'word')}"
     if estimate.is_foreign:
         text += " in another language"
@@ -95,7 +100,9 @@ def about(row: Row) -> str:
     """A placement's topics, and anything unusual in what its figures rest on."""
     topics = ", ".join(row.estimate.topics) if row.estimate else ""
     is_usual = row.estimate and row.estimate.basis is Basis.PAGES and not row.is_from_whole_site
-    return topics if is_usual and topics else " · ".join(filter(None, [topics, row_basis(row)]))
+    if is_usual and topics and row.status is Status.OK:
+        return topics
+    return " · ".join(filter(None, [topics, row_basis(row)]))
 
 
 def headline(plan: Plan) -> str:

@@ -103,7 +103,7 @@ class Prediction(Schema):
     """As it was asked."""
     status: Status
     reason: str | None
-    """Why there are no figures."""
+    """Why there are no figures, or why they may change."""
     retry_may_help: bool
     crawl: CrawlState | None
     """Set where the service is crawling the site, or has just done so."""
@@ -125,7 +125,7 @@ class Prediction(Schema):
     """What a person should know about this model."""
     in_training: bool
     groups: dict[str, Group]
-    """By `attribute:group`. Empty unless the status is `ok`, or the crawl is `under_way`."""
+    """By `attribute:group`. Empty unless it is `ok` or `partial`, or the crawl is `under_way`."""
 
     @classmethod
     def of(cls, answer: Answer) -> Self:

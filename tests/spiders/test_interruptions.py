@@ -201,7 +201,7 @@ def test_an_interrupted_crawl_gives_no_answer_until_asking_again_resumes_it(engi
     assert sitecensus.predict(name, delay=0, allow_private=True).pages[0] == BUDGET
 
 
-def test_a_first_crawl_that_loses_its_connection_is_unfinished(engine):
+def test_a_first_crawl_that_loses_its_connection_is_partial(engine):
     with serve() as web:
 
         def last_answer(hit):
@@ -212,7 +212,7 @@ def test_a_first_crawl_that_loses_its_connection_is_unfinished(engine):
         # The second time, its stored pages are read and robots.txt cannot be had.
         for _ in range(2):
             summary = crawl_sites(engine, [name], options())
-            assert (summary.statuses, summary.pages) == ({Status.UNFINISHED: 1}, 2)
+            assert (summary.statuses, summary.pages) == ({Status.PARTIAL: 1}, 2)
 
 
 def test_a_bug_in_the_crawler_is_told_as_one(engine, web, tmp_path, monkeypatch, capfd):

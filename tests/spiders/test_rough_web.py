@@ -189,7 +189,6 @@ def test_the_summary_accounts_for_every_entry(crawl, web):
     ("label", "paths"),
     [
         ("partly", {"/", "/p2"}),
-        ("glacial", {"/"}),
         ("robots403", {"/"}),
         ("robotsbusy", {"/"}),
         ("flaky", {"/"}),
@@ -257,7 +256,8 @@ def test_requests_are_bounded(web, row, stored):
     assert len(stored("calendar")) == 6
     assert len(web.hits["deadlinks"]) < 120
     assert len(web.hits["dying"]) < 25
-    assert row("dying").status == Status.OK and row("dying").retry_at
+    assert row("dying").status == Status.PARTIAL and row("dying").retry_at
+    assert (row("glacial").status, stored("glacial").keys()) == (Status.PARTIAL, {"/"})
 
 
 def test_sitemaps_fill_the_budget(web, stored):

@@ -43,7 +43,7 @@ function drawProgress({ waiting, reading, unread, done }, hasFailures) {
   byId("progress").hidden = !isPending && !unread;
   byId("progress-text").textContent = isPending
     ? `Reading sites: ${waiting} waiting, ${reading} being read, ${unread + done} done. The figures may change.`
-    : `${counted(unread, "site")} ${hasFailures ? "could not be read" : "not read yet"}.`;
+    : `${counted(unread, "site")} ${hasFailures ? "could not be read, or only in part" : "not read yet"}.`;
   say(byId("retry"), isPending ? "" : hasFailures ? "Try again" : "Read now");
   return isPending;
 }
