@@ -1,20 +1,14 @@
 """Folders of saved pages, as wget and HTTrack leave them."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from sitecensus.pipeline.errors import InputError
-from sitecensus.pipeline.html.decoding import decode_html
 from sitecensus.pipeline.html.records import RawPage
-from sitecensus.pipeline.inputs.file_kinds import HTML_START
+from sitecensus.pipeline.inputs.html_folders import HTML_NAME, html_files
 from sitecensus.pipeline.inputs.site_lists import named_site
-
-MAX_PAGE_BYTES = 16 << 20
-
-_HTML_NAME = re.compile(r"\.[xs]?html?$", re.IGNORECASE)
 
 
 def read_mirror(folder: Path) -> Iterator[RawPage]:
@@ -23,7 +17,7 @@ def read_mirror(folder: Path) -> Iterator[RawPage]:
     hosts = {child: host for child in children if child.is_dir() and (host := _host(child.name))}
     own_host = _host(folder.resolve().name)
     # A folder such as `crawl.old` only looks like a host: it has hosts in it and no pages.
-    if own_host and (not hosts or any(_HTML_NAME.search(child.name) for child in children)):
+    if own_host and (not hosts or any(HTML_NAME.search(child.name) for child in children)):
         hosts = {folder: own_host}
     if not hosts and next(html_files(folder), None):
         cause = "the pages' site is unknown: put them in a folder named for it, like example.com"
@@ -31,21 +25,6 @@ def read_mirror(folder: Path) -> Iterator[RawPage]:
     for root, host in hosts.items():
         for page in html_files(root):
             yield RawPage(f"https://{host}/{_address(page.url)}", page.body)
-
-
-def html_files(folder: Path) -> Iterator[RawPage]:
-    """The HTML files under a folder, told by name or by content, with relative paths as URLs."""
-    try:
-        for path in sorted(folder.rglob("*")):
-            if not path.is_file() or path.suffix == ".orig":  # wget's copy before it rewrote links
-                continue
-            with path.open("rb") as file:
-                if _HTML_NAME.search(path.name) or HTML_START.match(file.peek()):
-                    name = os.fsencode(path.relative_to(folder).as_posix())
-                    body = decode_html(file.read(MAX_PAGE_BYTES))
-                    yield RawPage(name.decode(errors="backslashreplace"), body)
-    except OSError as error:
-        raise InputError(error.filename or folder, error.strerror or str(error)) from None
 
 
 def _host(name: str) -> str | None:

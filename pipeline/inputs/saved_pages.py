@@ -12,7 +12,8 @@ from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.html.records import RawPage, Redirect
 from sitecensus.pipeline.inputs.compression import open_bytes, open_member
 from sitecensus.pipeline.inputs.file_kinds import HEAD_BYTES, file_kind
-from sitecensus.pipeline.inputs.mirrors import MAX_PAGE_BYTES, html_files, read_mirror
+from sitecensus.pipeline.inputs.html_folders import MAX_PAGE_BYTES
+from sitecensus.pipeline.inputs.mirrors import read_mirror
 from sitecensus.pipeline.inputs.site_lists import named_site
 from sitecensus.pipeline.inputs.warc import read_warc
 
@@ -32,16 +33,6 @@ def read_pages(path: str | PathLike[str]) -> Iterator[RawPage | Redirect]:
         yield page
     if is_empty:
         raise InputError(path, "holds no web pages")
-
-
-def read_html_folder(folder: str | PathLike[str]) -> list[RawPage]:
-    """The HTML files under a folder, each with its relative path as its address."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise InputError(folder, "is not a folder")
-    if not (pages := list(html_files(folder))):
-        raise InputError(folder, "holds no HTML files")
-    return pages
 
 
 def _has_suffix(name: PurePath, suffixes: set[str]) -> bool:

@@ -14,7 +14,7 @@ from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.html.decoding import decode_html
 from sitecensus.pipeline.html.records import RawPage, Redirect
 from sitecensus.pipeline.inputs.file_kinds import HTML_START
-from sitecensus.pipeline.inputs.mirrors import MAX_PAGE_BYTES
+from sitecensus.pipeline.inputs.html_folders import MAX_PAGE_BYTES
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _WITHOUT_HTTP = (WarcRecordType.resource, WarcRecordType.conversion)

@@ -26,7 +26,7 @@ class Method:
 
 
 def method_named(name: str) -> Method:
-    # Imported here, so that `--help` can list the names without loading NumPy.
+    # Imported here, since they import this module. Neither loads NumPy, which `extract` can spare.
     from sitecensus.pipeline.models.best.method import BEST
     from sitecensus.pipeline.models.paper.method import PAPER
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import compress, islice
+from typing import NamedTuple
 
 from sitecensus.pipeline.pruning.hints import NEVER_CONTENT, SUSPECT, Hint
 from sitecensus.pipeline.pruning.layout import Layout, Line
@@ -21,20 +22,45 @@ def prose_size(line: Line) -> float:
     return max(0.0, line.size * (1 - line.link_share) - LABEL_SIZE)
 
 
-class Repetition:
-    """On how many of a site's pages each line stands."""
+class Repeatable(NamedTuple):
+    """What other pages may share with a page."""
 
-    def __init__(self, pages: Sequence[Layout]) -> None:
-        # Copies of one page count once.
-        distinct = {frozenset([line.text for line in page.lines]) for page in pages}
-        self._counts: Counter[str] = Counter()
-        for texts in distinct:
-            self._counts.update(texts)
-        self._heading_counts: Counter[str] = Counter()
-        for page in pages:
-            headings = page.in_heading
-            self._heading_counts.update({line.text for line in page.lines if line[1] in headings})
-        self._titles = {page.head.title.casefold()[:_LONGEST_TITLE] for page in pages}
+    lines: frozenset[str]
+    headings: set[str]
+    title: str
+
+
+def repeatable(page: Layout) -> Repeatable:
+    return Repeatable(
+        frozenset([line.text for line in page.lines]),
+        {line.text for line in page.lines if line.element in page.in_heading},
+        _folded_title(page),
+    )
+
+
+def _folded_title(page: Layout) -> str:
+    return page.head.title.casefold()[:_LONGEST_TITLE]
+
+
+class Repetition:
+    """On how many of a site's pages each line stands, if on more than one."""
+
+    def __init__(self, pages: Iterable[Repeatable]) -> None:
+        counts: Counter[str] = Counter()
+        heading_counts: Counter[str] = Counter()
+        distinct: set[int] = set()
+        self._titles: set[str] = set()
+        for lines, headings, title in pages:
+            if hash(lines) not in distinct:  # Copies of one page count once.
+                distinct.add(hash(lines))
+                counts.update(lines)
+            heading_counts.update(headings)
+            self._titles.add(title)
+        self._counts = {text: count for text, count in counts.items() if count > 1}
+        # Not entries in a list of recent posts that every page has.
+        self._mostly_headings = {
+            text for text, count in heading_counts.items() if 1 < counts[text] < 2 * count
+        }
         self._common = max(2, min(len(distinct) / 2, _ALWAYS_TEMPLATE_PAGES))
         self._everywhere = max(self._common, 0.8 * len(distinct))
 
@@ -58,21 +84,22 @@ class Repetition:
 
     def _copied_headline(self, page: Layout, common: list[bool]) -> int | None:
         """A common heading that is in no title but this page's, as a post's on its permalink."""
-        title = page.head.title.casefold()[:_LONGEST_TITLE]
+        title = _folded_title(page)
         for number, line in compress(enumerate(page.lines), common):
-            if line.element in page.in_heading and (text := line.text.casefold()) in title:
-                others = (other for other in self._titles if text in other)
-                if len(list(islice(others, 2))) == 1 and self._is_mostly_heading(line.text):
-                    return number
+            if (
+                line.element in page.in_heading
+                and line.text in self._mostly_headings
+                and (text := line.text.casefold()) in title
+                and len(list(islice((other for other in self._titles if text in other), 2))) == 1
+            ):
+                return number
         return None
 
-    def _is_mostly_heading(self, text: str) -> bool:
-        """Not an entry in a list of recent posts that every page has."""
-        return 2 * self._heading_counts[text] > self._counts[text]
-
     def _on_at_least(self, page: Layout, pages: float) -> list[bool]:
-        counts, code = self._counts, page.preformatted
-        return [counts[text] >= pages and element not in code for text, element, _, _ in page.lines]
+        count, code = self._counts.get, page.preformatted
+        return [
+            count(text, 1) >= pages and element not in code for text, element, _, _ in page.lines
+        ]
 
 
 def find_headline(page: Layout, common: list[bool]) -> int | None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 
 from sitecensus.pipeline.html.document import parse_html
 from sitecensus.pipeline.pruning.outline import (
@@ -29,37 +29,33 @@ class _Page:
     preformatted: set[int]
 
 
-def prune_shared_leaves(bodies: Iterable[str], head_too: bool = True) -> list[Kept]:
-    """A leaf is its root-to-leaf tag path together with its text, less the space around it.
-
-    With `head_too`, the title and the description are leaves like any other. Departs from the
-    paper in one way: a page that would lose its whole body loses nothing.
-    """
-    pages = [_read(Outline(parse_html(html), len(html))) for html in bodies]
-    counts: Counter[int] = Counter()
-    if len(pages) > MAX_PAGES_PER_LEAF:
-        for page in pages:
-            counts.update(set(page.keys))
-            if head_too:
-                counts.update(_head_keys(page.head).values())
-    template = {key for key, count in counts.items() if count > MAX_PAGES_PER_LEAF}
-    return [_without(page, template) for page in pages]
-
-
-def _read(outline: Outline) -> _Page:
+def read(html: str) -> _Page:
+    """A leaf is its root-to-leaf tag path together with its text, less the space around it."""
+    outline = Outline(parse_html(html), len(html))
     # Hashes keep a path's cost independent of its depth; at 64 bits they do not collide.
     paths = [0] * len(outline.tags)
     for element, (parent, tag) in enumerate(zip(outline.parents, outline.tags, strict=True)):
         paths[element] = hash((paths[parent], tag))
-    keys = [hash((paths[element], text.strip())) for _, element, text in outline.leaves]
-    return _Page(outline.head, outline.leaves, keys, outline.in_heading, outline.preformatted)
+    hashes = [hash((paths[element], text.strip())) for _, element, text in outline.leaves]
+    return _Page(outline.head, outline.leaves, hashes, outline.in_heading, outline.preformatted)
+
+
+def keys(page: _Page, head_too: bool = True) -> set[int]:
+    """With `head_too`, the title and the description are leaves like any other."""
+    return {*page.keys, *(_head_keys(page.head).values() if head_too else ())}
+
+
+def shared(pages: Iterable[set[int]]) -> set[int]:
+    counts = Counter(chain.from_iterable(pages))
+    return {key for key, count in counts.items() if count > MAX_PAGES_PER_LEAF}
 
 
 def _head_keys(head: Head) -> dict[str, int]:
     return {name: hash((name, getattr(head, name))) for name in ("title", "description")}
 
 
-def _without(page: _Page, template: set[int]) -> Kept:
+def without(page: _Page, template: set[int]) -> Kept:
+    """Departs from the paper in one way: a page that would lose its whole body loses nothing."""
     is_own = [key not in template for key in page.keys]
     own = compress(enumerate(page.leaves), is_own) if any(is_own) else enumerate(page.leaves)
     runs: list[tuple[int, list[str]]] = []
@@ -73,8 +69,8 @@ def _without(page: _Page, template: set[int]) -> Kept:
             texts.append(text if position == last_position + 1 else " " + text)
         last_position = position
 
-    shared = {name: "" for name, key in _head_keys(page.head).items() if key in template}
-    kept = Kept(replace(page.head, **shared) if any(is_own) else page.head, [], [])  # type: ignore[arg-type]
+    blanks = {name: "" for name, key in _head_keys(page.head).items() if key in template}
+    kept = Kept(replace(page.head, **blanks) if any(is_own) else page.head, [], [])  # type: ignore[arg-type]
     for element, texts in runs:
         tidy = trim_preformatted if element in page.preformatted else squeeze
         kept.lines.append(tidy("".join(texts)))

@@ -6,7 +6,6 @@ is a listing (a shop's shelf, an index, a home page), and its links are its text
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import compress
 
 from sitecensus.pipeline.pruning.boilerplate import (
@@ -19,7 +18,6 @@ from sitecensus.pipeline.pruning.boilerplate import (
 from sitecensus.pipeline.pruning.hints import Hint
 from sitecensus.pipeline.pruning.layout import Layout, Line
 from sitecensus.pipeline.pruning.outline import Kept
-from sitecensus.pipeline.pruning.rendering import render
 
 # Sizes are in characters.
 _PARAGRAPH_SIZE = 80
@@ -34,17 +32,10 @@ _FAVOUR = 1.2
 """An element counts this much more for being named as content, and for holding the headline."""
 
 
-def prune_to_main_text(bodies: Iterable[str]) -> list[Kept]:
-    """The main text of each page of one site."""
-    pages = [render(html) for html in bodies]
-    repetition = Repetition(pages)
-    return [_keep(page, _Choice(page, repetition).main_lines()) for page in pages]
-
-
-def _keep(page: Layout, numbers: list[int]) -> Kept:
+def keep_main_text(page: Layout, repetition: Repetition) -> Kept:
     kept = Kept(page.head, [], [])
     seen = set()
-    for number in numbers:
+    for number in _Choice(page, repetition).main_lines():
         text, element, size, _ = page.lines[number]
         if size <= _DUPLICATE_SIZE or text not in seen or element in page.preformatted:
             seen.add(text)

@@ -1,14 +1,14 @@
 """Running jobs on this machine's cores."""
 
 import os
+import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from operator import call
+from pathlib import Path
 from typing import Any, TypeVar
-
-from sitecensus.pipeline.settings import Settings
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,6 +20,8 @@ _IDLE_SECONDS = 10
 _WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # The workers' hashes of a text must agree with each other.
+    "PYTHONHASHSEED": str(int.from_bytes(os.urandom(4))),
     # Otherwise glibc hands each parsed page's memory back, and faults it in again for the next.
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
@@ -71,9 +73,23 @@ def map_ahead(
 
 
 def worker_count() -> int:
+    # Pydantic and joblib each take as long to import as a small site takes to prune.
+    if "SITECENSUS_WORKERS" in map(str.upper, os.environ):
+        from sitecensus.pipeline.settings import Settings
+
+        if workers := Settings().workers:
+            return workers
+    if sys.platform == "linux" and not _has_cpu_quota():
+        return len(os.sched_getaffinity(0))
     from joblib import cpu_count
 
-    return Settings().workers or int(cpu_count())
+    return int(cpu_count())
+
+
+def _has_cpu_quota() -> bool:
+    """As a container may, under either version of control groups."""
+    files = Path("/sys/fs/cgroup/cpu.max"), Path("/sys/fs/cgroup/cpu/cpu.cfs_quota_us")
+    return any(file.exists() and file.read_text()[:1].isdigit() for file in files)
 
 
 def worker_pool() -> Any:

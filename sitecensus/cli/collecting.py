@@ -103,7 +103,9 @@ def extract(folder: Path, /, *, method: MethodName = "best") -> None:
         folder: The site's *.html files, at any depth.
         method: Whose pruning to use.
     """
-    print_rows(["path", "text"], sitecensus.extract(folder, method=method).items(), "jsonl")
+    from sitecensus.api.extracting import main_texts
+
+    print_rows(["path", "text"], main_texts(folder, method), "jsonl")
 
 
 def _print_labels(labels: "ImportedLabels", source: str) -> None:

@@ -2,12 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from sitecensus.pipeline.models.best.model import PriorModel
-from sitecensus.pipeline.models.best.profile_model import ProfileModel
 from sitecensus.pipeline.models.methods import Method
-from sitecensus.pipeline.models.model_parts import ModelParts
 
 if TYPE_CHECKING:
+    from sitecensus.pipeline.models.model import AudienceModel
+    from sitecensus.pipeline.models.model_parts import ModelParts
     from sitecensus.pipeline.models.regressor import Regressor
 
 
@@ -17,7 +16,10 @@ def _estimator() -> "Regressor":
     return AudienceRegressor()
 
 
-def _read_model(parts: ModelParts) -> PriorModel | ProfileModel:
+def _read_model(parts: "ModelParts") -> "AudienceModel":
+    from sitecensus.pipeline.models.best.model import PriorModel
+    from sitecensus.pipeline.models.best.profile_model import ProfileModel
+
     return PriorModel.read(parts) if "word_table" in parts.header else ProfileModel.read(parts)
 
 

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from sitecensus.pipeline.models.methods import Method
-from sitecensus.pipeline.models.paper.model import PaperModel
 
 if TYPE_CHECKING:
+    from sitecensus.pipeline.models.model import AudienceModel
+    from sitecensus.pipeline.models.model_parts import ModelParts
     from sitecensus.pipeline.models.regressor import Regressor
 
 
@@ -15,4 +16,10 @@ def _estimator() -> "Regressor":
     return PaperRegressor()
 
 
-PAPER = Method("paper", "shared_leaves", _estimator, PaperModel.read)
+def _read_model(parts: "ModelParts") -> "AudienceModel":
+    from sitecensus.pipeline.models.paper.model import PaperModel
+
+    return PaperModel.read(parts)
+
+
+PAPER = Method("paper", "shared_leaves", _estimator, _read_model)

@@ -7,7 +7,8 @@ import pytest
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.html.decoding import decode_html
 from sitecensus.pipeline.html.records import RawPage
-from sitecensus.pipeline.inputs.saved_pages import Redirect, read_html_folder, read_pages
+from sitecensus.pipeline.inputs.html_folders import html_files
+from sitecensus.pipeline.inputs.saved_pages import Redirect, read_pages
 from sitecensus.pipeline.zstandard import zstd
 from tests.pipeline.inputs.test_table import workbook, zipped
 
@@ -183,7 +184,7 @@ def test_mirrors(saved, tmp_path):
 def test_a_folder_that_names_no_host_can_only_be_extracted(saved):
     folder = saved(HTML, "pages/news/1.html").parents[1]
     saved("words", "pages/news/1.txt")
-    assert read_html_folder(folder) == [RawPage("news/1.html", HTML)]
+    assert list(html_files(folder)) == [RawPage("news/1.html", HTML)]
     with pytest.raises(InputError, match="site is unknown"):
         list(read_pages(folder))
 
