@@ -1,4 +1,4 @@
-"""Send a request through Scrapy's downloader, again if that may help, and read its answer."""
+"""Send a request through Scrapy's middlewares, again if that may help, and read its answer."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -33,19 +33,21 @@ async def download(
     """One address's answer, whatever its code. Raises FetchError for none, or for a bot wall."""
     # `url` comes from `resolve`, so Scrapy need not escape it again.
     meta["verbatim_url"] = True
-    # Hosts are paced by our middleware, and Scrapy would keep a slot for each for minutes.
-    meta["download_slot"] = "web"
+    # Hosts are paced by our middleware, so the engine's queues and slots would only cost time.
+    middleware, handlers = engine.downloader.middleware, engine.downloader.handlers
     tries = 0
     while True:
         tries += 1
         try:
-            response = await engine.download_async(Request(url, headers=sent, meta=meta))
+            request = Request(url, headers=sent, meta=meta)
+            response = await middleware.download_async(handlers.download_request_async, request)
         except FetchError as error:
             # A host that cannot be reached even for robots.txt is most likely dead.
             was_alive = error.was_sent and not meta.get(FOR_ROBOTS)
             if tries > 1 or not (was_alive and error.status.retry_may_help):
                 raise
             continue
+        assert isinstance(response, Response)
         # Whatever such a refusal of robots.txt looks like, it means that there are no rules.
         has_no_rules = meta.get(FOR_ROBOTS) and 400 <= response.status < 429
         if not has_no_rules and _is_bot_wall(response):

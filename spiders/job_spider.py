@@ -1,6 +1,5 @@
 """What both spiders share: Scrapy's settings, and ending with a word to the parent process."""
 
-import sys
 import traceback
 from collections.abc import AsyncIterator, Callable
 from importlib.metadata import version
@@ -53,10 +52,6 @@ def scrapy_settings(options: CrawlOptions) -> Settings:
             "TWISTED_REACTOR_ENABLED": False,
             "DOWNLOAD_HANDLERS": {"http": GuardedHandler, "https": GuardedHandler},
             "DOWNLOADER_MIDDLEWARES": {RobotsMiddleware: 1, PacingMiddleware: 2},
-            # The spiders bound the requests in flight, and the handler their size.
-            "CONCURRENT_REQUESTS": 0,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": sys.maxsize,
-            "RESPONSE_MAX_ACTIVE_SIZE": 0,
         }
     )
     for component in ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
