@@ -1,9 +1,9 @@
 from . import history as history
-from .api.collecting import crawl as crawl
 from .api.collecting import import_labels as import_labels
 from .api.collecting import import_pages as import_pages
 from .api.collecting import import_panel as import_panel
 from .api.collecting import import_weights as import_weights
+from .api.crawling import crawl as crawl
 from .api.demonstrating import demo as demo
 from .api.diagnosing import diagnose as diagnose
 from .api.errors import InputError as InputError

@@ -1,26 +1,40 @@
 """Run jobs in processes of their own, so that Scrapy shares no event loop with the caller."""
 
+import os
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
+from multiprocessing.reduction import send_handle
 from typing import Any
 
 from sitecensus.pipeline.errors import CrawlError, SiteCensusError
 from sitecensus.pipeline.supervisor import PYTHON, child_process
 from sitecensus.spiders.jobs import CrawlJob, FetchJob
 
+_ENVIRONMENT = {
+    # A crawler multiplies no matrices, and idle BLAS threads spin.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc gives a large page's memory back to the system, only to ask for it again.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
+
 
 @contextmanager
 def crawler_processes(jobs: Sequence[CrawlJob | FetchJob]) -> Iterator[Iterator[tuple[int, Any]]]:
     """Each message with its job's number. The processes end with the block, whatever ends it."""
-    with ExitStack() as stack:
-        pipes = [stack.enter_context(_process(isinstance(job, FetchJob))) for job in jobs]
-        for pipe, job in zip(pipes, jobs, strict=True):
+    with ExitStack() as stack, _process(isinstance(jobs[0], FetchJob)) as first:
+        pipes = [first]
+        with suppress(ConnectionError):
             # Not on the command line, which every user of the machine can read.
-            with suppress(ConnectionError):
-                pipe.send(job)
+            first.send(list(jobs))
+            for _ in jobs[1:]:
+                ours, theirs = Pipe()
+                pipes.append(stack.enter_context(ours))
+                with theirs:
+                    send_handle(first, theirs.fileno(), destination_pid=None)
         yield _messages(pipes)
 
 
@@ -33,6 +47,7 @@ def _process(is_silent: bool) -> Iterator[Connection]:
         child_process(
             [*PYTHON, "sitecensus.spiders.worker"],
             signal.SIGKILL,
+            env=_ENVIRONMENT | os.environ,
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             # A traceback could show an address from someone's history.

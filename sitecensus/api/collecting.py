@@ -1,12 +1,10 @@
-"""Getting pages and labels into the store."""
+"""Importing pages and labels into the store."""
 
 import logging
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
-from typing import Any
 
-from sitecensus.api.arguments import Sites, site_list
 from sitecensus.pipeline import intake
 from sitecensus.pipeline.errors import NotEnoughDataError
 from sitecensus.pipeline.inputs.labels import read_labels
@@ -16,13 +14,9 @@ from sitecensus.pipeline.inputs.saved_pages import read_pages
 from sitecensus.pipeline.inputs.table import TableSource
 from sitecensus.pipeline.intake import ImportSummary
 from sitecensus.pipeline.labels import Labels
-from sitecensus.pipeline.options import with_options
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.inlinks import save_page_weights
 from sitecensus.pipeline.store.labels import DEFAULT_SOURCE, save_labels
-from sitecensus.spiders.arguments import CrawlArguments
-from sitecensus.spiders.launch import CrawlSummary, crawl_due, crawl_sites
-from sitecensus.spiders.options import CrawlOptions
 
 log = logging.getLogger(__name__)
 
@@ -35,16 +29,6 @@ class ImportedLabels(Labels):
     """Sites that had figures for the same attributes in the source."""
     removed: int
     """Sites that the source no longer holds."""
-
-
-@with_options(CrawlArguments)
-def crawl(sites: "Sites | None" = None, *, top: int | None = None, **options: Any) -> CrawlSummary:
-    """Crawl a list, or resume it. Without one, crawl the sites of earlier lists that are due."""
-    settled = CrawlOptions(**options)
-    if sites is None:
-        return crawl_due(open_store(), settled)
-    entries = site_list(sites, top).entries
-    return crawl_sites(open_store(), entries, settled)
 
 
 def import_labels(

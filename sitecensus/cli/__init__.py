@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,8 @@ from sitecensus.cli.output import note
 def main(arguments: Sequence[str] | None = None) -> None:
     # Our matrices are small, so further BLAS threads only spin on cores that Postgres needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or Python would search every imported module for garbage on its way out.
+    atexit.register(gc.freeze)
     from sitecensus.cli.commands import app
 
     # A service manager's stop request unwinds like Ctrl-C, closing runs and child processes.
