@@ -92,7 +92,7 @@ def estimate_entries(
     read = _profiles if is_pooled else _pages
 
     def estimate(batch: Sequence[StoredEntry]) -> list[Estimate]:
-        with engine.connect() as connection:
+        with engine.begin() as connection:
             found = read(connection, model.pruner, batch)
         return _estimates(model, batch, found, explain)
 
@@ -122,7 +122,8 @@ def _up_to_date(
     is_pooled: bool,
 ) -> list[StoredEntry]:
     """What the entries stand for, once its counts, and perhaps its profiles, fit its pages."""
-    with engine.connect() as connection:
+    # After a rollback, unlike a commit, psycopg would have Postgres plan each query again.
+    with engine.begin() as connection:
         found = [
             replace(one, site_id=None)
             if one.status is Status.UNFINISHED and one.entry not in provisional

@@ -18,6 +18,14 @@ STOP_BIT = 1
 Positions = Sequence[int] | NDArray[np.intp]
 
 
+def row_sums(starts: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    """The sum of the values from each start up to the next."""
+    filled = starts[1:] > starts[:-1]
+    sums = np.zeros(len(filled), values.dtype)
+    sums[filled] = np.add.reduceat(values, starts[:-1][filled])
+    return sums
+
+
 class Counts(NamedTuple):
     """Sparse rows, one a page, over a site's own vocabulary, in the narrowest types that fit."""
 
@@ -33,10 +41,7 @@ class Counts(NamedTuple):
 
     def page_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Add up one value an entry into one a page."""
-        filled = self.lengths > 0
-        sums = np.zeros(len(filled), values.dtype)
-        sums[filled] = np.add.reduceat(values, self.starts[:-1][filled])
-        return sums
+        return row_sums(self.starts, values)
 
     def matrix(self, values: NDArray[Any], width: int) -> sparse.csr_array:
         """(pages, width), with one value an entry in place of the counts."""

@@ -31,10 +31,15 @@ class TermIndex:
             return np.arange(0), np.arange(0)
         shift, firsts = self._buckets
         rows = firsts.take((hashes >> shift) + len(firsts) // 2).astype(np.intp)
-        behind = (self.hashes.take(rows, mode="clip") < hashes).nonzero()[0]
-        rows[behind] = self.hashes.searchsorted(hashes[behind])
-        known = (self.hashes.take(rows, mode="clip") == hashes).nonzero()[0]
-        return known, rows[known]
+        is_known = self.hashes.take(rows, mode="clip") == hashes
+        # Most hashes are first in their bucket, and most of the rest are second or unknown.
+        others = (~is_known).nonzero()[0]
+        wanted, places = hashes.take(others), rows.take(others) + 1
+        further = (self.hashes.take(places, mode="clip") < wanted).nonzero()[0]
+        places[further] = self.hashes.searchsorted(wanted.take(further))
+        rows[others], is_known[others] = places, self.hashes.take(places, mode="clip") == wanted
+        known = is_known.nonzero()[0]
+        return known, rows.take(known)
 
     @cached_property
     def _buckets(self) -> tuple[int, NDArray[np.int32]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sitecensus.pipeline.features.bags import Bags, batches_of
 from sitecensus.pipeline.features.profiles import SiteProfile, profile_of
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.features.vocabulary import TermIndex, add_up
@@ -31,11 +32,12 @@ class Familiarity:
         enough = max(2, _COMMON_SITE_SHARE * len(sample))
         # A training site must not vouch for its own words.
         without_one = TermIndex(hashes[found >= enough + 1])
-        usual = np.median([_share_in(without_one, site.hashes, site.strengths) for site in sample])
+        shares = [_share_in(without_one, batch) for batch in batches_of(sample)]
+        usual = np.median(np.concatenate(shares))
         return cls(TermIndex(hashes[found >= enough]), float(_FLOOR_OF_MEDIAN * usual))
 
-    def accepts(self, hashes: NDArray[np.int64], strengths: NDArray[np.float16]) -> bool:
-        return _share_in(self.common, hashes, strengths) >= self.floor_share
+    def accepts(self, bags: Bags) -> NDArray[np.bool_]:
+        return _share_in(self.common, bags) >= self.floor_share
 
     def parts(self) -> ModelParts:
         return ModelParts({"familiar_share": self.floor_share}, {"common": self.common.hashes})
@@ -47,8 +49,5 @@ class Familiarity:
         return cls(TermIndex(parts.hashes("common")), floor_share)
 
 
-def _share_in(
-    common: TermIndex, hashes: NDArray[np.int64], strengths: NDArray[np.float16]
-) -> float:
-    usage = np.square(strengths, dtype=np.float32)
-    return float(usage[common.locate(hashes)[0]].sum() / usage.sum())
+def _share_in(common: TermIndex, bags: Bags) -> NDArray[np.float32]:
+    return bags.usage(common.locate(bags.hashes)[0])

@@ -4,12 +4,13 @@ What was crawled for the entry itself answers for it. Until such a crawl gives p
 a subdomain borrows the pages that its site has there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from sqlalchemy import Connection, Engine, Row, func, select
+from sqlalchemy import ARRAY, Connection, Engine, Row, Text, any_, bindparam, func, select
 
 from sitecensus.pipeline.addresses import as_url, host_of, is_app_id, site_of
 from sitecensus.pipeline.html.links import links_of
@@ -17,7 +18,6 @@ from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.html.scan import scan_page
 from sitecensus.pipeline.inputs.site_lists import named_site
 from sitecensus.pipeline.status import Status
-from sitecensus.pipeline.store.database import among
 from sitecensus.pipeline.store.leases import is_welcome, is_worth_a_retry, named_link, row_name
 from sitecensus.pipeline.store.pages import read_body
 from sitecensus.pipeline.store.tables import pages, redirects, sites
@@ -31,6 +31,7 @@ _SITES = select(
     is_welcome.label("is_welcome"),
     is_worth_a_retry.label("is_worth_a_retry"),
 ).join(sites, sites.c.id == func.coalesce(_named.c.alias_of, _named.c.id))
+_SITES = _SITES.where(_named.c.name == any_(bindparam("names", type_=ARRAY(Text))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,15 +65,24 @@ class StoredEntry:
 
 def find_entries(connection: Connection, entries: Sequence[str]) -> list[StoredEntry]:
     """One for each entry. Moved sites and redirected pages are followed."""
-    lineages = [_lineage(entry) for entry in entries]
-    query = _SITES.where(among(_named.c.name, {name for names in lineages for name in names}))
-    stored = {row.name: row for row in connection.execute(query)}
+    named, stored = list(map(_names, entries)), dict[str, _Row]()
+
+    def load(names: Iterable[str]) -> None:
+        if wanted := list(set(names) - stored.keys()):
+            stored.update((row.name, row) for row in connection.execute(_SITES, {"names": wanted}))
+
+    load(chain.from_iterable(named))
+    # The list of public suffixes is slow to load, and only an entry without pages may borrow.
+    domains = {
+        site: site_of(site) for own, site in filter(None, named) if _may_borrow(stored.get(own))
+    }
+    load(domains.values())
     lenders = _Lenders(connection)
     return [
-        _find(entry, lenders, names[1], *map(stored.get, names))
+        _find(entry, lenders, names[1], *map(stored.get, (*names, domains.get(names[1], ""))))
         if names
         else StoredEntry(entry, Status.INVALID_SITE)
-        for entry, names in zip(entries, lineages, strict=True)
+        for entry, names in zip(entries, named, strict=True)
     ]
 
 
@@ -90,7 +100,7 @@ def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> Sto
         found = StoredEntry(entry, Status(own.status), own.id, needs_crawl=needs_crawl)
     else:
         found = StoredEntry(entry, _never_tried(site), needs_crawl=True)
-    if not own or own.status not in _SPEAKS_FOR_ITSELF:
+    if _may_borrow(own):
         lender = next((r for r in (site, domain) if r and Status(r.status).has_answer), None)
         borrowed = lenders.borrow(entry, name, lender) if lender else None
         if borrowed and (borrowed.status.has_answer or found.status is Status.NOT_CRAWLED):
@@ -99,11 +109,15 @@ def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> Sto
     return replace(found, is_queued=True) if is_queued else found
 
 
-def _lineage(entry: str) -> tuple[str, ...]:
-    """The names of an entry's own row, of its site, and of that site's domain."""
+def _may_borrow(own: _Row | None) -> bool:
+    return not own or own.status not in _SPEAKS_FOR_ITSELF
+
+
+def _names(entry: str) -> tuple[str, ...]:
+    """The names of an entry's own row and of its site."""
     if not (site := named_site(entry)):
         return ()
-    return row_name(site, None if entry == site else named_link(entry)), site, site_of(site)
+    return row_name(site, None if entry == site else named_link(entry)), site
 
 
 def _never_tried(site: _Row | None) -> Status:

@@ -15,6 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Or Python would search every imported module for garbage on its way out.
     atexit.register(gc.freeze)
+    # Imports and long lists make many objects and little garbage; collecting took a tenth of each.
+    gc.set_threshold(20_000)
     from sitecensus.cli.commands import app
 
     # A service manager's stop request unwinds like Ctrl-C, closing runs and child processes.

@@ -1,6 +1,5 @@
 """The `plan` and `similar` commands."""
 
-import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -47,8 +46,6 @@ def plan(
         format: json holds the totals and every placement; csv and jsonl the placements alone.
         model: A line, a version, `starter` or an exported file, in place of the champion.
     """
-    # A long list makes many objects and no garbage; collecting takes a tenth of the time.
-    gc.set_threshold(100_000)
     from sitecensus.api.planning import find_plan
 
     found = find_plan(file, target, offline, model, output or [], listing, **options)

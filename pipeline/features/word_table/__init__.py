@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sitecensus.pipeline.features.bags import Bag, Bags, in_batches
 from sitecensus.pipeline.features.profiles import (
     Reading,
     SiteProfile,
@@ -42,11 +43,8 @@ MAX_WORDS = 300
 _SURELY_ENGLISH_SHARE = 0.6
 # One is too often a name or an abbreviation: "Power BI".
 _MIN_FOREIGN_TERMS = 2
-_BATCH_ENTRIES = 500_000
 
 Vectors = NDArray[np.float32]
-Bag = tuple[NDArray[np.int64], NDArray[Any]]
-"""A text's distinct term hashes, and the square root of each one's frequency."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +55,7 @@ class Readings:
     """(texts, English entries), in rows of unit length. A translated row may repeat a column."""
     terms: NDArray[np.int32]
     """For each stored value of `words`, the position in its text's bag of the term behind it."""
-    known_share: NDArray[np.float64]
+    known_share: NDArray[np.float32]
     """(texts,). How much of each text is in words that the table has."""
     foreign: NDArray[np.bool_]
     """(texts,). Whether the text is in another language than English."""
@@ -85,7 +83,7 @@ def read_texts(texts: Sequence[str], expect_foreign: bool = False) -> Readings:
     """With `expect_foreign`, a single word is enough to make a text foreign."""
     hashes, (starts, columns, counts) = count_texts(texts)
     strengths = np.sqrt(counts, dtype=np.float32)
-    return _joined([_read(starts, hashes.take(columns), strengths, expect_foreign)])
+    return _joined([_read(Bags(starts, hashes.take(columns), strengths), expect_foreign)])
 
 
 def read_sites(sites: Iterable[SiteTerms | SiteProfile]) -> Readings:
@@ -95,7 +93,7 @@ def read_sites(sites: Iterable[SiteTerms | SiteProfile]) -> Readings:
         return read_bags(map(terms_and_strengths, profiles))
     values, rows, terms, vectors, known_shares, foreign = zip(*kept, strict=True)
     words = _words(np.concatenate(values), np.concatenate(rows), np.array(list(map(len, rows))))
-    rest = map(np.array, (known_shares, foreign, vectors))
+    rest = np.array(known_shares, np.float32), np.array(foreign), np.array(vectors)
     return Readings(words, np.concatenate(terms), *rest)
 
 
@@ -113,14 +111,7 @@ def read_profiles(sites: Iterable[SiteTerms | SiteProfile]) -> list[SiteProfile]
 
 def read_bags(bags: Iterable[Bag]) -> Readings:
     """Works in batches, so memory follows the result."""
-    parts, batch, waiting = [], [], 0
-    for bag in bags:
-        batch.append(bag)
-        waiting += len(bag[0])
-        if waiting > _BATCH_ENTRIES:
-            parts.append(_read_batch(batch))
-            batch, waiting = [], 0
-    return _joined([*parts, _read_batch(batch)])
+    return _joined([_read(batch) for batch in in_batches(bags)])
 
 
 def word_vectors(rows: NDArray[np.integer[Any]]) -> Vectors:
@@ -151,38 +142,21 @@ def unit_rows(vectors: Vectors) -> Vectors:
 _Part = tuple[NDArray[Any], ...]
 
 
-def _read_batch(bags: Sequence[Bag]) -> _Part:
-    starts = np.cumsum([0, *(len(hashes) for hashes, _ in bags)])
-    hashes = np.concatenate([np.empty(0, np.int64), *(hashes for hashes, _ in bags)])
-    strengths = np.concatenate([np.empty(0, np.float32), *(each for _, each in bags)])
-    return _read(starts, hashes, strengths.astype(np.float32, copy=False))
-
-
-def _read(
-    starts: NDArray[np.int64],
-    hashes: NDArray[np.int64],
-    strengths: Vectors,
-    expect_foreign: bool = False,
-) -> _Part:
-    """Text i owns the terms from starts[i] up to starts[i + 1]."""
+def _read(bags: Bags, expect_foreign: bool = False) -> _Part:
+    starts, hashes, strengths = bags
     size = len(starts) - 1
-    texts, usage = np.repeat(np.arange(size), np.diff(starts)), np.square(strengths)
-    total = np.bincount(texts, usage, size).clip(min=1e-30)
-
-    def share_of(at: NDArray[np.intp]) -> NDArray[np.float64]:
-        return np.asarray(np.bincount(texts.take(at), usage.take(at), size) / total)
-
+    texts = np.repeat(np.arange(size), np.diff(starts))
     index, weight, native = _english()
     at, rows = index.locate(hashes)
     weights, english_at = weight.take(rows), at[native.take(rows)]
-    known_share, foreign = share_of(english_at), np.zeros(size, bool)
+    known_share, foreign = bags.usage(english_at), np.zeros(size, bool)
     if (in_doubt := known_share < _SURELY_ENGLISH_SHARE).any():
         entries, foreign_index = _foreign()
         candidates = np.flatnonzero(in_doubt.take(texts))
         found, places = foreign_index.locate(hashes.take(candidates))
         found = candidates.take(found)
         only_foreign = found[~np.isin(found, english_at)]
-        foreign_share = share_of(only_foreign)
+        foreign_share = bags.usage(only_foreign)
         telling = only_foreign[hashes.take(only_foreign) & STOP_BIT == 0]
         enough = 1 if expect_foreign else _MIN_FOREIGN_TERMS
         several = np.bincount(texts.take(telling), minlength=size) >= enough

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from sitecensus.pipeline.features.bags import Bags
 from sitecensus.pipeline.features.profiles import page_shares, strongest_terms
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.features.subjects import best_matches
@@ -41,7 +42,7 @@ def explain_estimate(model: "PriorModel", site: SiteTerms, shares: Floats) -> li
     """A word is listed only where its push is mostly from effects that other samples would show."""
     terms, strengths = strongest_terms(site)
     hashes, prior = site.hashes.take(terms), model.prior
-    readings = read_bags([(hashes, strengths)])
+    readings = read_bags(bag := [(hashes, strengths)])
     known = prior.know(readings, [site.site])
     slopes = share_slopes(model.groups, shares, gains=shares).T
     by_lean = _lean_slopes(model, known.cells[0]) @ slopes
@@ -57,7 +58,7 @@ def explain_estimate(model: "PriorModel", site: SiteTerms, shares: Floats) -> li
     whole, stable = np.zeros((2, len(terms), len(shares)))
     np.add.at(whole, readings.terms, as_subject + as_word)
     np.add.at(stable, readings.terms, (as_subject + as_word * is_sure) * on_topic)
-    if (own := model.terms) is not None and own.familiarity.accepts(hashes, strengths):
+    if (own := model.terms) is not None and own.familiarity.accepts(Bags.of(bag))[0]:
         vector = own.features.vector(hashes, strengths)
         pushes = vector.values[:, None] * own.weights[vector.rows] @ slopes
         whole[vector.terms] += pushes

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from sitecensus.pipeline.features.profiles import profile_of, terms_and_strengths
+from sitecensus.pipeline.features.profiles import profile_of
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.features.subjects import best_matches, sensitive_marks
 from sitecensus.pipeline.features.word_table import read_sites
@@ -66,7 +66,7 @@ class PriorModel(AudienceModel):
         scores += self.intercept
         usual = np.zeros(len(sites), bool)
         if self.terms is not None:
-            usual, by_terms = self.terms.scores(list(map(terms_and_strengths, profiles)))
+            usual, by_terms = self.terms.scores(profiles)
             scores += by_terms
         readable = (readings.known_share >= MIN_KNOWN_SHARE) & (np.diff(readings.words.indptr) > 0)
         shares = softmax_by_attribute(scores, self.groups)

@@ -8,10 +8,10 @@ import numpy as np
 from sitecensus.pipeline.features.profiles import (
     page_shares,
     strongest_terms,
-    terms_and_strengths,
 )
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.models.best.features import ProfileFeatures
+from sitecensus.pipeline.models.best.term_scores import familiar_and_scores
 from sitecensus.pipeline.models.estimates import Evidence
 from sitecensus.pipeline.models.explanation import explain_site
 from sitecensus.pipeline.models.familiarity import Familiarity
@@ -31,13 +31,10 @@ class ProfileModel(AudienceModel):
     familiarity: Familiarity
 
     def shares_of(self, sites: Sequence[Site]) -> TextShares:
-        scores, familiar = np.empty((len(sites), len(self.groups))), np.empty(len(sites), bool)
-        for row, profile in enumerate(map(terms_and_strengths, sites)):
-            familiar[row] = self.familiarity.accepts(*profile)
-            scores[row] = self.linear.scores(self.features.vector(*profile))
-        return TextShares(
-            softmax_by_attribute(scores, self.groups), familiar, np.zeros_like(familiar)
-        )
+        weights = self.linear.weights
+        familiar, scores = familiar_and_scores(sites, self.familiarity, self.features, weights)
+        shares = softmax_by_attribute(scores + self.linear.intercept, self.groups)
+        return TextShares(shares, familiar, np.zeros_like(familiar))
 
     def explain(self, site: SiteTerms, shares: Floats) -> list[Evidence]:
         terms, strengths = strongest_terms(site)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sitecensus.pipeline.features.word_table import Bag
+from sitecensus.pipeline.features.bags import batches_of
 from sitecensus.pipeline.models.archive import Arrays
 from sitecensus.pipeline.models.best.features import ProfileFeatures
 from sitecensus.pipeline.models.familiarity import Familiarity
+from sitecensus.pipeline.models.model import Site
 from sitecensus.pipeline.models.model_parts import ModelParts, vocabulary_parts
 from sitecensus.pipeline.models.shares import Floats
 
@@ -24,14 +25,10 @@ class TermScores:
     familiarity: Familiarity
     sites: int
 
-    def scores(self, bags: Sequence[Bag]) -> tuple[NDArray[np.bool_], Floats]:
-        """Whether each text is like the training sites', and its (texts, groups) scores."""
-        familiar = np.array([self.familiarity.accepts(*bag) for bag in bags], bool)
-        scores = np.tile(self.mean_scores, (len(bags), 1))
-        for row in np.flatnonzero(familiar).tolist():
-            vector = self.features.vector(*bags[row])
-            scores[row] = vector.values @ self.weights.take(vector.rows, axis=0)
-        return familiar, scores
+    def scores(self, sites: Sequence[Site]) -> tuple[NDArray[np.bool_], Floats]:
+        """Whether each site's text is like the training sites', and its (sites, groups) scores."""
+        familiar, scores = familiar_and_scores(sites, self.familiarity, self.features, self.weights)
+        return familiar, np.where(familiar[:, None], scores, self.mean_scores)
 
     def users(self, rows: NDArray[np.intp]) -> Floats:
         """How many training sites use each of these terms, from its IDF."""
@@ -54,3 +51,16 @@ class TermScores:
             Familiarity.read(parts),
             len(parts.hashes("trained_on")),
         )
+
+
+def familiar_and_scores(
+    sites: Sequence[Site],
+    familiarity: Familiarity,
+    features: ProfileFeatures,
+    weights: NDArray[np.float32],
+) -> tuple[NDArray[np.bool_], Floats]:
+    parts = [
+        (familiarity.accepts(bags), features.matrix(bags) @ weights) for bags in batches_of(sites)
+    ]
+    familiar, scores = map(np.concatenate, zip(*parts, strict=True))
+    return familiar, scores.astype(float)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from sitecensus.pipeline.features.profiles import terms_and_strengths
+from sitecensus.pipeline.features.bags import batches_of
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.models.estimates import Evidence
 from sitecensus.pipeline.models.explanation import explain_site
@@ -53,9 +53,9 @@ class PaperModel(AudienceModel):
     familiarity: Familiarity
 
     def shares_of(self, sites: Sequence[Site]) -> TextShares:
-        scores, familiar = np.empty((len(sites), len(self.groups))), np.empty(len(sites), bool)
+        familiar = np.concatenate([self.familiarity.accepts(bags) for bags in batches_of(sites)])
+        scores = np.empty((len(sites), len(self.groups)))
         for row, site in enumerate(map(with_pages, sites)):
-            familiar[row] = self.familiarity.accepts(*terms_and_strengths(site))
             scores[row] = self.linear.scores(self.features.vector(site))
         return TextShares(clip_and_rescale(scores, self.groups), familiar, np.zeros_like(familiar))
 

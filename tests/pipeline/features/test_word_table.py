@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sitecensus.pipeline.features import word_table
+from sitecensus.pipeline.features import bags
 from sitecensus.pipeline.features.site_names import NameSplitter
 from sitecensus.pipeline.features.subjects import load_subjects
 from sitecensus.pipeline.features.terms import term_hash
@@ -54,7 +54,7 @@ def test_a_foreign_looking_name_does_not_make_a_title_foreign():
 def test_sites_are_read_as_texts_are_in_batches_of_any_size(monkeypatch):
     texts = [FOOTBALL, "", *ABROAD, "xqzzyv", DOGS]
     whole = read_texts(texts)
-    monkeypatch.setattr(word_table, "_BATCH_ENTRIES", 12)
+    monkeypatch.setattr(bags, "_BATCH_ENTRIES", 12)
     sites = read_sites(site_of_texts("a.test", text) for text in texts)
     np.testing.assert_allclose(sites.vectors, whole.vectors, atol=1e-3)
     assert sites.foreign.tolist() == whole.foreign.tolist()
