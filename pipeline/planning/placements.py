@@ -17,6 +17,7 @@ from sitecensus.pipeline.planning.amounts import (
 )
 from sitecensus.pipeline.planning.inventory import Inventory, Kind, inventory_of
 from sitecensus.pipeline.planning.total_rows import rows_of_figures, unlabelled_totals
+from sitecensus.pipeline.plurals import counted
 
 MAX_ROWS = 500_000
 _PLACEMENT_COLUMNS = (
@@ -182,11 +183,7 @@ def _notes(table: Table, columns: AmountColumns, skipped: int, merged: int) -> t
     ]
     notes = [f"Read {' and '.join(read)}."] if read else []
     if merged:
-        notes.append(f"Merged {_rows(merged)} into others for the same placement.")
+        notes.append(f"Merged {counted(merged, 'row')} into others for the same placement.")
     if skipped:
-        notes.append(f"Skipped {_rows(skipped)} of totals or footnotes.")
+        notes.append(f"Skipped {counted(skipped, 'row')} of totals or footnotes.")
     return tuple(notes)
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, select
 from sitecensus.pipeline.errors import InputError, NotEnoughDataError
 from sitecensus.pipeline.labels import NO_FOLD, Labels, attribute_columns, check_group_count
 from sitecensus.pipeline.lines import line_of_source
+from sitecensus.pipeline.plurals import counted
 from sitecensus.pipeline.store.database import among, copy_rows, take_lock
 from sitecensus.pipeline.store.sites import ensure_sites, hand_over_subdomains
 from sitecensus.pipeline.store.tables import labels, pages, sites
@@ -32,8 +33,8 @@ class Overwritten(NamedTuple):
 
     def warn(self) -> None:
         """Say what was lost. For after the commit, when it is true."""
-        losses = [f"replaced different figures of {self.changed:,} sites"] * bool(self.changed)
-        losses += [f"removed {self.removed:,} sites"] * bool(self.removed)
+        counts = {"replaced different figures of": self.changed, "removed": self.removed}
+        losses = [f"{loss} {counted(sites, 'site')}" for loss, sites in counts.items() if sites]
         if losses:
             log.warning("label source %r: %s", self.source, " and ".join(losses))
 

@@ -11,6 +11,7 @@ from sitecensus.cli.output import print_rows, say
 from sitecensus.cli.summaries import print_statuses
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.models.methods import MethodName
+from sitecensus.pipeline.plurals import counted
 from sitecensus.spiders.arguments import CrawlArguments
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def import_pages(*paths: Path) -> None:
         raise InputError("import pages", "name a file or a folder")
     summary = sitecensus.import_pages(*paths)
     say(
-        f"Imported {summary.pages:,} pages of {summary.sites:,} sites; "
+        f"Imported {counted(summary.pages, 'page')} of {counted(summary.sites, 'site')}; "
         f"{summary.stored:,} are new or changed."
     )
     _print_outcome(summary.statuses, summary.dropped)
@@ -112,9 +113,10 @@ def extract(folder: Path, /, *, method: MethodName = "best") -> None:
 
 
 def _print_labels(labels: "ImportedLabels", source: str) -> None:
-    say(f"Imported labels for {len(labels):,} sites into {source!r}: {', '.join(labels.groups)}.")
+    sites = counted(len(labels), "site")
+    say(f"Imported labels for {sites} into {source!r}: {', '.join(labels.groups)}.")
     if labels.replaced:
-        say(f"They replaced the earlier figures of {labels.replaced:,} sites.")
+        say(f"They replaced the earlier figures of {counted(labels.replaced, 'site')}.")
 
 
 def _print_outcome(statuses: "Mapping[sitecensus.Status, int]", dropped: Mapping[str, int]) -> None:

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 from sitecensus import history
 from sitecensus.cli.flags import with_flags
 from sitecensus.cli.output import Format, note, print_rows, print_table, say
+from sitecensus.pipeline.plurals import counted
 from sitecensus.spiders.arguments import CrawlArguments
 
 IP_SERVICE = "https://checkip.amazonaws.com"
@@ -109,7 +110,8 @@ def profile(
         **options,
     )
     read = result.coverage
-    say(f"{', '.join(read.sources)}: {read.pages:,} pages on {read.sites:,} sites\n")
+    pages, sites = counted(read.pages, "page"), counted(read.sites, "site")
+    say(f"{', '.join(read.sources)}: {pages} on {sites}\n")
     for attribute, words, shares, reasons in verdicts(result):
         figures = ", ".join(f"{group} {share:.0%}" for group, share in shares.items())
         say(f"{attribute.capitalize():<9}{words}{f' ({figures})' if figures else ''}")
@@ -124,7 +126,7 @@ def profile(
     else:
         say("Interests: not enough to say")
     left_out = "".join(f"\n{count:>9,} {reason}" for reason, count in read.dropped.items())
-    say(f"\nOf {read.addresses:,} addresses:\n{read.placed:>9,} placed{left_out}")
+    say(f"\nOf {counted(read.addresses, 'address')}:\n{read.placed:>9,} placed{left_out}")
     say(f"\nReport: {report}")
 
 

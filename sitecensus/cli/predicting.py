@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from sitecensus.cli.flags import with_flags
 from sitecensus.cli.output import Format, note, print_rows, print_table, say
 from sitecensus.pipeline.errors import InputError
+from sitecensus.pipeline.plurals import counted
 from sitecensus.spiders.arguments import CrawlArguments
 
 if TYPE_CHECKING:
@@ -97,13 +98,16 @@ def print_overview(found: "Predictions") -> None:
 
 def _print_detail(estimate: "Estimate", named: "NamedModel") -> None:
     if not estimate.shares:
+        from sitecensus.reports.cards import REASONS
+
         retry = "; a retry may help" if estimate.status.retry_may_help else ""
-        say(f"{estimate.site}: no estimate ({estimate.status}{retry})\n")
+        say(f"{estimate.site}: no estimate ({estimate.status}{retry})")
+        say(f"{REASONS[estimate.status]}\n")
         return
     seen = "in" if estimate.in_training else "not in"
     say(f"{estimate.site}: {estimate.status}, model {named.version}, {seen} its training set")
-    read = "1 page" if estimate.pages == 1 else f"{estimate.pages:,} pages"
-    say(f"Basis:  {estimate.basis} ({read}, {estimate.words:,} words)")
+    read = f"{counted(estimate.pages, 'page')}, {counted(estimate.words, 'word')}"
+    say(f"Basis:  {estimate.basis} ({read})")
     if estimate.topics:
         say(f"Topics: {', '.join(estimate.topics)}")
     if remark := named.note_on(estimate):
@@ -143,4 +147,8 @@ def _reasons(evidence: "Evidence | None") -> tuple[str, str]:
 
 
 def _names(pushes: Sequence["Push"]) -> str:
-    return ", ".join(push.name for push in pushes[:_WORDS_SHOWN])
+    names: dict[str, str] = {}
+    for push in pushes:
+        # The subject "Makeup" makes the word "makeup" a repeat.
+        names.setdefault(push.name.casefold(), push.name)
+    return ", ".join(list(names.values())[:_WORDS_SHOWN])

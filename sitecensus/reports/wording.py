@@ -14,6 +14,7 @@ from sitecensus.pipeline.planning.plans import UNSUITABLE as UNSUITABLE
 from sitecensus.pipeline.planning.plans import Part, Plan, Row
 from sitecensus.pipeline.planning.shift import Shift
 from sitecensus.pipeline.planning.targets import UnknownGroupError
+from sitecensus.pipeline.plurals import counted as counted
 from sitecensus.pipeline.predictor import NamedModel
 from sitecensus.pipeline.status import Status
 from sitecensus.reports.cards import REASONS
@@ -154,10 +155,6 @@ def coverage(groups: Sequence[str]) -> str:
         for attribute, own in attribute_columns(groups).items()
     ]
     return f"Estimates cover {' and '.join(parts)}."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def compact(number: float) -> str:

@@ -56,10 +56,10 @@ def test_an_import_says_what_it_replaced(engine, caplog, capsys, tmp_path):
     GENDER.assign(**{"gender:female": [0.25, 0.75]}).to_csv(tmp_path / "new.csv", index=False)
     main(["import", "labels", str(tmp_path / "new.csv")])
     assert "replaced the earlier figures of 2 sites" in capsys.readouterr().out
-    assert "replaced different figures of 1 sites" in caplog.text
+    assert "replaced different figures of 1 site\n" in caplog.text
     last = sitecensus.import_labels(AGE, replace=True)
     assert (last.sites, last.replaced, last.removed) == (("a.test",), 1, 1)
-    assert "removed 1 sites" in caplog.text
+    assert "removed 1 site\n" in caplog.text
 
 
 def test_a_panel_says_what_it_replaced(engine):
