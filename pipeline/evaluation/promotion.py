@@ -44,7 +44,10 @@ def decide(
         return Decision(False, f"it is worse than {rival} on {worse}")
     if not paired:
         return Decision(True, "it beats the training mean, and there was no champion")
-    return Decision(True, f"it is no worse than {rival}, within {margin:.0%}")
+    reason = f"it is no worse than {rival}, within {margin:.0%}"
+    if better := " and ".join(name for name, errors in paired.items() if errors.gain_low > 0):
+        reason = f"it is no worse than {rival} on any attribute, and clearly better on {better}"
+    return Decision(True, reason)
 
 
 def _worse(comparisons: dict[str, Comparison], margin: float) -> str:
