@@ -5,6 +5,7 @@ from .api.collecting import import_panel as import_panel
 from .api.collecting import import_weights as import_weights
 from .api.crawling import crawl as crawl
 from .api.demonstrating import demo as demo
+from .api.demonstrating import write_samples as write_samples
 from .api.diagnosing import diagnose as diagnose
 from .api.errors import InputError as InputError
 from .api.errors import SiteCensusError as SiteCensusError

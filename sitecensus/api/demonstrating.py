@@ -1,4 +1,4 @@
-"""The whole job on a generated web."""
+"""Trying sitecensus on made-up data: the demo, and the tutorials' files."""
 
 import os
 from collections.abc import Iterator
@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 from sitecensus.api.keeping import forget, site_rows
 from sitecensus.api.predicting import find_predictions
 from sitecensus.api.training import run
+from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.models.methods import MethodName
-from sitecensus.pipeline.outputs import write_table
+from sitecensus.pipeline.outputs import atomic_file, write_table
 from sitecensus.pipeline.settings import Settings
 from sitecensus.predictions import Predictions
+from sitecensus.synthetic.samples import sample_files
 from sitecensus.synthetic.server import serving
 from sitecensus.synthetic.web import generate_web
 
@@ -51,6 +53,18 @@ def demo(method: MethodName = "best") -> DemoResult:
             web.labels.sites[:UNSEEN_SITES], report=report, delay=0, allow_private=True
         )
     return DemoResult(home, training, predictions, report)
+
+
+def write_samples(folder: str | Path) -> list[Path]:
+    """Write the tutorials' synthetic files. A different file of the same name is never replaced."""
+    contents = {Path(folder, name): text.encode() for name, text in sample_files().items()}
+    for path, content in contents.items():
+        if path.is_file() and path.read_bytes() != content:
+            raise InputError(path, "already exists and is not the sample; name another folder")
+    for path, content in contents.items():
+        with atomic_file(path) as draft:
+            draft.write_bytes(content)
+    return list(contents)
 
 
 @contextmanager

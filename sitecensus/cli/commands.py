@@ -36,7 +36,7 @@ import_app.command(history.import_ontology, "ontology")
 
 _SECTIONS: dict[str, list[Callable[..., object]]] = {
     "Estimate": [
-        *(training.demo, training.run, predicting.predict),
+        *(training.demo, training.samples, training.run, predicting.predict),
         *(planning.plan, planning.similar, history.history_app),
     ],
     "Step by step": [

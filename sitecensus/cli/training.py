@@ -38,6 +38,18 @@ def demo(*, method: MethodName = "best") -> None:
     say(f"Prefect and MLflow: SITECENSUS_HOME={shlex.quote(str(result.home))} sitecensus up")
 
 
+def samples(folder: Path, /) -> None:
+    """Write the sample files of the tutorials into a folder.
+
+    Example: sitecensus samples tutorial
+
+    Args:
+        folder: It is made if it does not exist.
+    """
+    names = ", ".join(path.name for path in sitecensus.write_samples(folder))
+    say(f"Wrote synthetic samples to {folder}: {names}")
+
+
 _Parameters = Annotated[list[str] | None, Parameter(name="--set", group="Training options")]
 _Spaces = Annotated[list[str] | None, Parameter(name="--search", group="Tuning options")]
 

@@ -1,1 +1,1 @@
-"""A generated web with known audiences, for the demo, tests and benchmarks."""
+"""Made-up sites with known audiences, for the demo, the tutorials, tests and benchmarks."""
