@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from sqlalchemy import Engine, delete, select
 
@@ -16,11 +17,17 @@ _COLUMNS = [column.name for column in scores.c if column.name != "scored_at"]
 
 
 def scored_models(engine: Engine) -> list[NamedModel]:
-    """Every line's champion, and the starter if it answers by default."""
+    """What answers by default, be that the starter, and then the other lines' champions."""
     with engine.connect() as connection:
-        champions = models.champions(connection).values()
-    starter = [] if any(champion.is_default for champion in champions) else [starter_model()]
-    return starter + [line_model(engine, champion.line) for champion in champions]
+        return _load(engine, tuple(models.champions(connection).values()))
+
+
+@lru_cache(maxsize=1)
+def _load(engine: Engine, champions: tuple[models.Champion, ...]) -> list[NamedModel]:
+    """Once for all the shards that a process scores."""
+    default = next((champion.line for champion in champions if champion.is_default), None)
+    others = [line_model(engine, one.line) for one in champions if one.line != default]
+    return [line_model(engine, default) if default else starter_model(), *others]
 
 
 def score_shard(site_ids: Sequence[int]) -> Counter[str]:
@@ -30,12 +37,13 @@ def score_shard(site_ids: Sequence[int]) -> Counter[str]:
     query = query.where(sites.c.section_of.is_(None))
     with engine.connect() as connection:
         names = list(connection.scalars(query))
+    scored = scored_models(engine)
     found = [
         (estimate, named)
-        for named in scored_models(engine)
+        for named in scored
         for estimate in estimate_entries(engine, named.model, names)
     ]
-    summarise_stale(engine, line_model(engine).model, site_ids)
+    summarise_stale(engine, scored[0].model, site_ids)
     with engine.begin() as connection:
         present = set(connection.scalars(query.with_for_update(key_share=True)))
         connection.execute(delete(scores).where(among(scores.c.site, names)))
