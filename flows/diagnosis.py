@@ -13,7 +13,7 @@ from sitecensus.flows.retrying import stage
 from sitecensus.flows.spreading import runner_for, spread
 from sitecensus.flows.summaries import publish
 from sitecensus.flows.tracking import Run
-from sitecensus.flows.training_result import recipe
+from sitecensus.flows.training_result import recipe, tuning_note
 from sitecensus.pipeline.diagnosis_options import DiagnosisOptions
 from sitecensus.pipeline.errors import ModelError
 from sitecensus.pipeline.evaluation.learning_curve import (
@@ -29,6 +29,7 @@ from sitecensus.pipeline.settings import Settings
 from sitecensus.pipeline.stages import diagnosing
 from sitecensus.pipeline.stages.diagnosing import Diagnosis
 from sitecensus.pipeline.stages.fitting import Workspace
+from sitecensus.pipeline.stages.tuning import tunings_behind
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.training_options import TrainingOptions
@@ -42,13 +43,17 @@ class DiagnosisResult:
     """The method, the labels and the settings that were diagnosed."""
     sites: int
     diagnosis: Diagnosis
+    tuning_note: str
+    """Empty unless some of the sites helped to choose the settings."""
 
     def summary(self) -> tuple[str, str]:
         """A title, and the findings as Markdown."""
         found = self.diagnosis
         errors = markdown.errors(found.evaluation, found.min_visitors)
         where = "The report is the run's artifact diagnosis.html."
-        details = "\n\n".join([markdown.facts(found.findings()), errors, where])
+        details = "\n\n".join(
+            filter(None, [markdown.facts(found.findings()), errors, self.tuning_note, where])
+        )
         return f"diagnose {self.line}: {self.recipe}", details
 
 
@@ -62,19 +67,21 @@ def diagnose(**asked: Any) -> DiagnosisResult:
     with run_for("diagnose", options, settings) as (run, work):
         run.log_params(estimator.parameters())
         min_visitors = prepare(run, work, options, estimator)
+        work.plan(estimator, tunings := tunings_behind(options, method))
         fit_folds(work, estimator)
         evaluation = model_tasks.evaluation(run, work, min_visitors)
         curve = fit_parts(work, estimator, min_visitors, options.seed)
         found = stage(diagnosing.diagnose)(work, evaluation, curve, min_visitors)
         used = recipe(method, str(options.source), options.changes(method))
-        result = DiagnosisResult(run, str(options.name), used, len(work.dataset().labels), found)
+        sites, caveat = len(work.dataset().labels), tuning_note(tunings, work.dataset().labels)
+        result = DiagnosisResult(run, str(options.name), used, sites, found, caveat)
         publish(run, *result.summary())
     return result
 
 
 @stage
 def fit_folds(work: Workspace, estimator: Regressor) -> None:
-    jobs = [partial(diagnosing.fit_fold, work, estimator, fold) for fold in work.folds()]
+    jobs = [partial(diagnosing.fit_fold, work, estimator, number) for number in work.tested_fits()]
     spread("Fitting", jobs, runner_for(estimator, work.dataset()))
 
 
@@ -83,9 +90,9 @@ def fit_parts(
     work: Workspace, estimator: Regressor, min_visitors: float, seed: int
 ) -> LearningCurve:
     """A point of the curve needs every fold, so that all points score the same sites."""
-    fits, found = list(product(work.folds(), range(DRAWS))), {}
+    fits, found = list(product(work.tested_fits(), range(DRAWS))), {}
     for part in PARTS:
-        jobs = [partial(diagnosing.fit_part, work, estimator, f, part, d, seed) for f, d in fits]
+        jobs = [partial(diagnosing.fit_part, work, estimator, n, part, d, seed) for n, d in fits]
         if all(spread(f"Fitting on 1 in {part}", jobs, runner_for(estimator, work.dataset()))):
             found[part] = diagnosing.part_out_of_fold(work, part, fits)
     return learning_curve(work.out_of_fold(), found, min_visitors)

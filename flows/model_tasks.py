@@ -2,9 +2,11 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import partial
+
+import numpy as np
 
 from sitecensus.flows import champions, registry
 from sitecensus.flows.metrics import detailed_metrics, headline_metrics, log_evaluation
@@ -12,7 +14,6 @@ from sitecensus.flows.retrying import stage
 from sitecensus.flows.spreading import runner_for, spread
 from sitecensus.flows.tracking import Run
 from sitecensus.pipeline.evaluation.calibration import calibrate
-from sitecensus.pipeline.evaluation.cross_validation import Fold
 from sitecensus.pipeline.evaluation.metrics import Evaluation, evaluate
 from sitecensus.pipeline.evaluation.promotion import Decision, decide
 from sitecensus.pipeline.models.regressor import Regressor
@@ -21,6 +22,7 @@ from sitecensus.pipeline.stages.dataset import assemble
 from sitecensus.pipeline.stages.evaluating import incumbent_of
 from sitecensus.pipeline.stages.fitting import Workspace, run_step
 from sitecensus.pipeline.stages.out_of_fold import out_of_fold_table
+from sitecensus.pipeline.stages.tuning import tunings_behind
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.training_options import TrainingOptions
@@ -39,11 +41,12 @@ def folds(parent: Run, work: Workspace, source: str, estimator: Regressor) -> No
 
 
 @stage
-def fit(parent: Run, work: Workspace, estimators: Mapping[Fold, Regressor], position: int) -> None:
-    """One of the method's steps, on every fold and on all sites. Tuning makes estimators differ."""
-    estimator = estimators[None]
+def fit(parent: Run, work: Workspace, estimator: Regressor, position: int) -> None:
+    """One of the method's steps, on every fold and on all sites."""
     step, locally = estimator.steps[position], runner_for(estimator, work.dataset())
-    jobs = [partial(run_step, work, each, position, fold) for fold, each in estimators.items()]
+    jobs = [
+        partial(run_step, work, estimator, position, number) for number in range(len(work.fits()))
+    ]
     with parent.child(step.name, estimator.parameters()) as run:
         metrics: dict[str, float] = {"models": len(jobs)}
         for summary in spread(step.title, jobs, locally):
@@ -75,6 +78,8 @@ def register(
     with parent.child("register") as run:
         out_of_fold = work.out_of_fold()
         model = calibrate(work.final_model(), out_of_fold)
+        seen = [site for each in tunings_behind(options, model.method) for site in each.winner.seen]
+        model = replace(model, tuned_on=np.setdiff1d(np.array(seen, np.int64), model.trained_on))
         with open_store().begin() as connection:
             models.save_out_of_fold(connection, parent.id, out_of_fold.to_bytes())
         errors = (f"{name} {e.model.pooled_rmse:.2f}" for name, e in evaluation.attributes.items())

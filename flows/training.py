@@ -10,11 +10,13 @@ from sitecensus.flows import model_tasks, registry, tuning_tasks
 from sitecensus.flows.crawling import crawl_list
 from sitecensus.flows.preparing import prepare, run_for, settled
 from sitecensus.flows.summaries import name_flow_run, publish
-from sitecensus.flows.training_result import TrainingResult
+from sitecensus.flows.training_result import TrainingResult, tuning_note
 from sitecensus.pipeline.errors import NotEnoughDataError, SiteCensusError
+from sitecensus.pipeline.evaluation.tuning import Trial
 from sitecensus.pipeline.lines import line_of_source
 from sitecensus.pipeline.options import split_options, with_options
 from sitecensus.pipeline.settings import Settings
+from sitecensus.pipeline.stages.tuning import tunings_behind
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.labels import choose_source, label_sources
@@ -61,28 +63,27 @@ def _train_line(
     tuning: TuningOptions | None = None,
 ) -> TrainingResult:
     options = settled(options, settings)
-    estimator, line = options.estimator(settings.method), str(options.name)
+    method, line = options.method or settings.method, str(options.name)
+    estimator = options.estimator(method)
     space = tuning.space(estimator, options.set or ()) if tuning else {}
     with run_for("tune" if tuning else "train", options, settings) as (run, work):
         run.log_params({n: v for n, v in estimator.parameters().items() if n not in space})
         if crawl_request:
             crawl_list(run, crawl_request)
         min_visitors = prepare(run, work, options, estimator)
-        estimators, trials = dict.fromkeys((None, *work.folds()), estimator), []
+        trials: list[Trial] = []
         if tuning:
-            searches = tuning_tasks.search(
-                run, work, estimator, space, tuning.trials, min_visitors, options.seed
+            winner, trials = tuning_tasks.search(
+                run, work, options, method, space, tuning.trials, min_visitors
             )
-            winners = {fold: search.winner.parameters for fold, search in searches.items()}
-            estimators = {fold: estimator.with_parameters(won) for fold, won in winners.items()}
-            options = replace(options, set=(options.set or {}) | winners[None])
-            trials = searches[None].trials
-            run.log_params(winners[None])
+            options = replace(options, set=(options.set or {}) | winner)
+            estimator = options.estimator(method)
+            run.log_params(winner)
+        work.plan(estimator, tunings := tunings_behind(options, method))
         for position, step in enumerate(estimator.steps):
-            model_tasks.fit.with_options(name=step.name)(run, work, estimators, position)
+            model_tasks.fit.with_options(name=step.name)(run, work, estimator, position)
         evaluation = model_tasks.evaluation(run, work, min_visitors)
         # Parameters belong to one method, whatever the default becomes.
-        method = options.method or settings.method
         kept = replace(options, promote=False, method=method if options.set else options.method)
         version = model_tasks.register(run, work, line, kept, evaluation)
         decision = model_tasks.promotion(
@@ -109,6 +110,7 @@ def _train_line(
             champion=champion.version if champion else None,
             default_line=default.line if default else None,
             trials=trials,
+            tuning_note=tuning_note(tunings, dataset.labels),
         )
         run.rename(result.title)
         run.set_tag("decision", result.verdict)

@@ -1,12 +1,14 @@
 """What `train` and `tune` return, and how it is worded in MLflow and Prefect."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sitecensus.flows import markdown
 from sitecensus.pipeline.evaluation.metrics import Evaluation
 from sitecensus.pipeline.evaluation.promotion import Decision
+from sitecensus.pipeline.evaluation.tuned_parameters import Tuning, hashed
+from sitecensus.pipeline.labels import Labels
 from sitecensus.pipeline.models.methods import MethodName
 from sitecensus.pipeline.models.search_space import Value
 
@@ -40,6 +42,8 @@ class TrainingResult:
     """The line that now answers when none is named. None for the starter."""
     trials: "list[Trial]"
     """Those of `tune`, on all sites."""
+    tuning_note: str
+    """Empty unless some of the sites helped to choose the settings."""
 
     @property
     def verdict(self) -> str:
@@ -87,6 +91,8 @@ class TrainingResult:
             "Method": f"{self.method}, {_listed(self.settings) or 'with its defaults'}",
         }
         parts = [markdown.facts(facts), markdown.errors(self.evaluation, self.min_visitors)]
+        if self.tuning_note:
+            parts.append(self.tuning_note)
         if self.trials:
             parts += [self.trials_caption, markdown.table(*self.trial_table())]
         return "\n\n".join(parts)
@@ -94,6 +100,19 @@ class TrainingResult:
 
 def recipe(method: str, source: str, settings: Mapping[str, Value]) -> str:
     return f"{method} on {source} labels, {_listed(settings)}".removesuffix(", ")
+
+
+def tuning_note(tunings: Sequence[Tuning], labels: Labels) -> str:
+    sites = hashed(labels.sites)
+    winners = [each.winner for each in tunings if each.winner.seen & sites]
+    if not winners:
+        return ""
+    count = len(sites & frozenset().union(*(each.seen for each in winners)))
+    names = ", ".join(sorted({name for each in winners for name in each.parameters}))
+    return (
+        f"{count:,} of the sites helped to choose {names}, so each is scored with the values "
+        "that were chosen without it."
+    )
 
 
 def _listed(settings: Mapping[str, Value]) -> str:

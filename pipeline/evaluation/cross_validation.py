@@ -28,6 +28,8 @@ class CrossValidation(Generic[AnySite]):
     sites: Sequence[AnySite]
     labels: Labels
     protocol: Protocol = "usual"
+    tested: Sequence[int] | None = None
+    """If given, `test` predicts these of its fold's rows and no others."""
 
     @cached_property
     def splits(self) -> dict[int, Split]:
@@ -41,7 +43,7 @@ class CrossValidation(Generic[AnySite]):
         self, fold: int, model: AudienceModel, view: Callable[[AnySite], AnySite] | None = None
     ) -> OutOfFold:
         """A model fitted on a fold's training sites, on its others. `view` may pick their pages."""
-        rows = self.splits[fold].test
+        rows = self.splits[fold].test if self.tested is None else np.array(self.tested)
         sites = [view(site) if view else site for site in pick(self.sites, rows)]
         return predict_out_of_fold(model, sites, self.labels.take(rows))
 

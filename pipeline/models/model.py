@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, repeat
 from types import MappingProxyType
@@ -82,6 +82,8 @@ class AudienceModel(ABC):
     """(groups,)."""
     trained_on: NDArray[np.int64]
     """The hashed names of the training sites, sorted."""
+    tuned_on: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    """Those of any other sites whose labels helped to choose its parameters, sorted."""
     pruner: Pruner
     """The one that made its training text, and must make the text that it is asked about."""
     spread: Floats | None = None
@@ -111,7 +113,7 @@ class AudienceModel(ABC):
 
     def is_blind_to(self, site: str) -> bool:
         """Whether `predict_shares` owes nothing to the site's own label."""
-        return not self.was_trained_on(site)
+        return not (self.was_trained_on(site) or hash64(site.encode()) in self._tuning_sites)
 
     def predict_shares(self, sites: Sequence[Site]) -> Shares:
         return self._read(sites)[0]
@@ -149,6 +151,8 @@ class AudienceModel(ABC):
         """A zip of JSON and arrays. The same model always gives the same bytes."""
         header = {"method": self.method, "groups": self.groups, "pruner": self.pruner}
         arrays = {"training_mean": self.training_mean, "trained_on": self.trained_on}
+        if len(self.tuned_on):
+            arrays["tuned_on"] = self.tuned_on
         if self.spread is not None:
             arrays["spread"] = self.spread
         parts = ModelParts(header | {"terms_version": TOKENIZER_VERSION}, arrays) | self.own_parts()
@@ -191,6 +195,10 @@ class AudienceModel(ABC):
     def _training_sites(self) -> frozenset[int]:
         return frozenset(self.trained_on.tolist())
 
+    @cached_property
+    def _tuning_sites(self) -> frozenset[int]:
+        return frozenset(self.tuned_on.tolist())
+
     def _by_group(self, values: Sequence[Any]) -> dict[str, Any]:
         return dict(zip(self.groups, values, strict=True))
 
@@ -210,6 +218,7 @@ def read_common_fields(parts: ModelParts) -> dict[str, Any]:
         "groups": tuple(groups),
         "training_mean": mean,
         "trained_on": parts.hashes("trained_on"),
+        "tuned_on": parts.hashes("tuned_on") if "tuned_on" in parts.arrays else hashed_names([]),
         "pruner": parts.choice("pruner", Pruner),
         "spread": parts.numbers("spread", (2, len(groups)), 0) if has_spread else None,
         "measured": MeasuredSites.read(parts) if "measured_names" in parts.arrays else None,

@@ -64,25 +64,28 @@ class Diagnosis:
         }
 
 
-def fit_fold(work: Workspace, estimator: Regressor, fold: int) -> None:
+def fit_fold(work: Workspace, estimator: Regressor, number: int) -> None:
     """The model is kept, to explain its mistakes."""
-    validation = work.validation(estimator)
+    fold, estimator, validation = work.fit(number, estimator)
+    assert fold is not None
     model = estimator.fit_model(*validation.training(fold))
-    work.put(f"model {fold}", model.to_bytes())
-    work.put(f"out of fold {fold}", validation.test(fold, model).to_bytes())
+    work.put(f"model {number}", model.to_bytes())
+    work.put(f"out of fold {number}", validation.test(fold, model).to_bytes())
 
 
 def fit_part(
-    work: Workspace, estimator: Regressor, fold: int, part: int, draw: int, seed: int
+    work: Workspace, estimator: Regressor, number: int, part: int, draw: int, seed: int
 ) -> bool:
     """Returns whether there were enough sites."""
-    if found := fit_on_part(work.validation(estimator), fold, estimator, part, draw, seed):
-        work.put(f"part {part} {fold} {draw}", found.to_bytes())
+    fold, estimator, validation = work.fit(number, estimator)
+    assert fold is not None
+    if found := fit_on_part(validation, fold, estimator, part, draw, seed):
+        work.put(f"part {part} {number} {draw}", found.to_bytes())
     return bool(found)
 
 
 def part_out_of_fold(work: Workspace, part: int, fits: Iterable[tuple[int, int]]) -> OutOfFold:
-    stored = (work.get(f"part {part} {fold} {draw}") for fold, draw in fits)
+    stored = (work.get(f"part {part} {number} {draw}") for number, draw in fits)
     return OutOfFold.join(list(map(OutOfFold.from_bytes, stored)))
 
 
@@ -144,8 +147,12 @@ def _explained(
     labels, pruner = scored.labels, work.dataset().pruner
     evidence: dict[int, Mapping[str, Evidence]] = {}
     rows = np.unique([miss.row for each in misses.values() for miss in each])
-    for fold in np.unique(labels.folds[rows]).tolist():
-        own, model = rows[labels.folds[rows] == fold], read_model(work.get(f"model {fold}"))
+    for number in work.tested_fits():
+        tested = set(OutOfFold.from_bytes(work.get(f"out of fold {number}")).labels.sites)
+        own = rows[np.array([labels.sites[row] in tested for row in rows], bool)]
+        if not len(own):
+            continue
+        model = read_model(work.get(f"model {number}"))
         with open_store().connect() as connection:
             sites = [terms for _, terms in read_terms(connection, [ids[r] for r in own], pruner)]
         estimates = model.predict(sites, explain=True)

@@ -1,11 +1,14 @@
 """Fitting one fold, a step at a time, with each result left in the store for the next."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sitecensus.pipeline.errors import StoreError
 from sitecensus.pipeline.evaluation.cross_validation import CrossValidation, Fold
 from sitecensus.pipeline.evaluation.folds import splits
 from sitecensus.pipeline.evaluation.out_of_fold import OutOfFold
+from sitecensus.pipeline.evaluation.tuned_parameters import Fit, Tuning, plan_fits
 from sitecensus.pipeline.models.model import AudienceModel, Site
 from sitecensus.pipeline.models.model_file import read_model
 from sitecensus.pipeline.models.regressor import Regressor, Summary
@@ -50,10 +53,31 @@ class Workspace:
         dataset = self.dataset()
         return CrossValidation(dataset.sites(estimator), dataset.labels, self.protocol)
 
+    def plan(self, estimator: Regressor, tunings: Sequence[Tuning]) -> None:
+        """Fix the run's fits. Without tuned values there is one for each fold."""
+        fits = [Fit(fold, {}) for fold in (None, *self.folds())]
+        if tunings:
+            fits = plan_fits(self.validation(estimator), tunings)
+        self.put("fits", json.dumps(fits).encode())
+
+    def fits(self) -> list[Fit]:
+        """Jobs name a fit by its place here."""
+        return [Fit(*fit) for fit in json.loads(self.get("fits"))]
+
+    def tested_fits(self) -> list[int]:
+        return [number for number, fit in enumerate(self.fits()) if fit.fold is not None]
+
+    def fit(
+        self, number: int, estimator: Regressor
+    ) -> tuple[Fold, Regressor, CrossValidation[Site]]:
+        """A fit's fold, its own estimator, and the cross-validation that tests its rows alone."""
+        fold, parameters, tested = self.fits()[number]
+        validation = replace(self.validation(estimator), tested=tested)
+        return fold, estimator.with_parameters(parameters), validation
+
     def out_of_fold(self) -> OutOfFold:
-        return OutOfFold.join(
-            [OutOfFold.from_bytes(self.get(f"out of fold {f}")) for f in self.folds()]
-        )
+        stored = (self.get(f"out of fold {number}") for number in self.tested_fits())
+        return OutOfFold.join(list(map(OutOfFold.from_bytes, stored)))
 
     def final_model(self) -> AudienceModel:
         return read_model(self.get("model"))
@@ -63,16 +87,17 @@ class Workspace:
         return documents.BETWEEN_TASKS + self.run_id
 
 
-def run_step(work: Workspace, estimator: Regressor, position: int, fold: Fold) -> Summary:
-    """One of the estimator's steps on one fold. Only the final fit has a summary."""
-    validation, (*earlier, step) = work.validation(estimator), estimator.steps[: position + 1]
+def run_step(work: Workspace, estimator: Regressor, position: int, number: int) -> Summary:
+    """One of the estimator's steps, for one fit. Only the final fit has a summary."""
+    fold, estimator, validation = work.fit(number, estimator)
+    *earlier, step = estimator.steps[: position + 1]
     sites, labels = estimator.training_set(*validation.training(fold))
-    results = [each.read(work.get(f"{each.name} {fold}")) for each in earlier]
+    results = [each.read(work.get(f"{each.name} {number}")) for each in earlier]
     result = step.run(estimator, sites, labels, *results)
     if step is not estimator.steps[-1]:
-        work.put(f"{step.name} {fold}", result.to_bytes())
+        work.put(f"{step.name} {number}", result.to_bytes())
     elif fold is None:
         work.put("model", result.to_bytes())
     else:
-        work.put(f"out of fold {fold}", validation.test(fold, result).to_bytes())
+        work.put(f"out of fold {number}", validation.test(fold, result).to_bytes())
     return step.summary(sites, *results, result) if fold is None else {}

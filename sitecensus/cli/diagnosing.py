@@ -29,5 +29,7 @@ def diagnose(
     found = result.diagnosis
     say(f"\nDiagnosed {result.line!r}: {result.recipe}.")
     print_evaluation(found.evaluation, found.min_visitors)
+    if result.tuning_note:
+        say(result.tuning_note + "\n")
     print_list("Findings", [f"{topic}. {text}" for topic, text in found.findings().items()])
     say(f"\nThe report, with the worst sites and their evidence: {report}")

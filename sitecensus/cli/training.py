@@ -155,6 +155,8 @@ def _print_training(result: "TrainingResult") -> None:
     if result.sites_opted_out:
         say(f"{result.sites_opted_out:,} labelled sites say ai-train=no, and were left out.")
     print_evaluation(result.evaluation, result.min_visitors)
+    if result.tuning_note:
+        say(result.tuning_note + "\n")
     if result.trials:
         say(result.trials_caption + "\n")
         print_table(*result.trial_table())
