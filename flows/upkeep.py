@@ -20,7 +20,7 @@ def score() -> int:
     champions.sync()
     scored = scored_models(open_store())
     versions = ", ".join(named.version for named in scored)
-    with tracking.parent_run("score", {"model": versions}, tracking.UPKEEP) as run:
+    with tracking.parent_run("score", {"job": "score", "model": versions}, tracking.UPKEEP) as run:
         text_tasks.link_graph(run)
         for pruner in sorted({named.model.pruner for named in scored}):
             text_tasks.prune(run, pruner)

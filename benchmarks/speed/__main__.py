@@ -6,6 +6,7 @@ such as unpacked Debian documentation packages. Linux only; run it on an idle ma
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import crawling, features, planning, predicting, scale, training, width
@@ -20,6 +21,7 @@ PARTS = {
     "similar": planning.search_the_store,
     "width": width.measure,
     "scale": scale.measure,
+    "scale-paper": partial(scale.measure, method="paper"),
     "long-list": crawling.memory_over_a_long_list,
 }
 

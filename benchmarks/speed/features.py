@@ -25,7 +25,7 @@ def against_baseline(bench: Bench) -> None:
     baseline = json.loads(theirs.output)
     for method in ("paper", "best"):
         ours = bench.sitecensus("train", "--method", method)
-        stages = bench.last_training()
+        stages = bench.last_run("train")
         seconds, check = stages["prune"] + stages["features"], "another pruner"
         if method == "paper":
             cosine = _agreement(bench, baseline["sample"])

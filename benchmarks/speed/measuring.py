@@ -1,12 +1,14 @@
 """Running a command and taking its time, and the memory of all its processes together."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,12 +61,23 @@ class Bench:
             raise RuntimeError(f"{command} failed:\n{errors}")
         return Measured(seconds, max(peaks) / 1e9, output)
 
-    def last_training(self, home: str = "home") -> dict[str, float]:
-        """The metrics of the newest training run, with the seconds of each of its stages."""
+    @contextmanager
+    def service(self, home: str = "home") -> Iterator[tuple[psutil.Process, int]]:
+        """`sitecensus serve`, and the port that the system gave it."""
+        command = [sys.executable, "-m", "sitecensus", "serve", "--port", "0"]
+        pipe = {"stdout": subprocess.PIPE, "text": True}
+        with psutil.Popen(command, env=self.environment(home), **pipe) as service:
+            try:
+                yield service, int(re.search(r":(\d+)", service.stdout.readline())[1])
+            finally:
+                service.terminate()
+
+    def last_run(self, job: str, home: str = "home") -> dict[str, float]:
+        """The metrics of the newest run of a job, with the seconds of each of its stages."""
         query = """
             with parent as (
                 select run_uuid from runs join params using (run_uuid)
-                where key = 'job' and value = 'train' order by start_time desc limit 1
+                where key = 'job' and value = ? order by start_time desc limit 1
             )
             select key, value from latest_metrics join parent using (run_uuid)
             union all
@@ -72,7 +85,7 @@ class Bench:
             join tags using (run_uuid) join latest_metrics metrics using (run_uuid)
             where tags.value = (select run_uuid from parent) and metrics.key = 'seconds'"""
         with closing(sqlite3.connect(self.scratch / home / "mlflow/mlflow.db")) as database:
-            return dict(database.execute(query).fetchall())
+            return dict(database.execute(query, [job]).fetchall())
 
 
 def family_memory(process: psutil.Process) -> int:

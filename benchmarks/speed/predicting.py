@@ -1,22 +1,30 @@
 """Asking for estimates: from a cold command, for a long list, and through the service."""
 
 import asyncio
+import json
 import random
 import re
-import subprocess
-import sys
 from itertools import cycle, islice
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import numpy as np
-import psutil
 
 from benchmarks.speed.corpus import Synthetic, write_pages
 from benchmarks.speed.measuring import Bench, Measured, alone, family_memory, require
 
 CONNECTIONS = 64
 LOAD_SECONDS = 10
+_PREDICTIONS = """
+import json, sys, time, sitecensus
+seconds = []
+for _ in range(4):
+    started = time.perf_counter()
+    sitecensus.predict(sys.argv[1], offline=True, model=sys.argv[2])
+    seconds.append(time.perf_counter() - started)
+print(json.dumps(seconds[1:]))
+"""
 
 
 def measure(bench: Bench) -> None:
@@ -37,37 +45,43 @@ def measure(bench: Bench) -> None:
         runs = [bench.sitecensus(*arguments) for _ in range(5)]
         alone(work, f"{median(run.seconds for run in runs):.2f} s", runs[0], "median of five")
 
-    run = bench.sitecensus("predict", "--offline", "--sites", listed, "--format", "csv")
-    answered = run.output.count(",ok,")
-    check = require(answered > 0.99 * len(corpus.names), f"{answered:,} answered")
-    rate = f"{len(corpus.names) / run.seconds:,.0f} sites/s"
-    alone(f"`predict --offline`, {len(corpus.names):,} sites, start-up included", rate, run, check)
+    score_the_store(bench, corpus, listed)
     load_the_service(bench, corpus)
+
+
+def score_the_store(bench: Bench, corpus: Synthetic, listed: Path, home: str = "home") -> None:
+    count = len(corpus.names)
+    size = f"{count:,} sites of {corpus.pages} pages"
+    for model in ("default", "starter"):
+        asked = "--offline", "--model", model, "--sites", listed, "--format", "csv"
+        runs = [bench.sitecensus("predict", *asked, home=home) for _ in range(3)]
+        answered = runs[0].output.count(",ok,")
+        require(answered > 0.99 * count, f"{answered:,} answered")
+        rate = count / median(run.seconds for run in runs)
+        inside = bench.python("-c", _PREDICTIONS, listed, model, home=home)
+        running = f"{count / median(json.loads(inside.output)):,.0f} in a running process"
+        work = f"`predict --offline --model {model}`, {size}, start-up included"
+        alone(work, f"{rate:,.0f} sites/s", runs[0], running)
+    for work in ("`score` with a new champion", "`score` again"):
+        run = bench.sitecensus("score", home=home)
+        rate = count / bench.last_run("score", home)["scores"]
+        alone(f"{work}, {size}", f"{run.seconds:.1f} s", run, f"its last task, {rate:,.0f} sites/s")
 
 
 def load_the_service(bench: Bench, corpus: Synthetic, home: str = "home") -> None:
     names = random.Random(0).sample(corpus.names, len(corpus.names))
-    command = [sys.executable, "-m", "sitecensus", "serve", "--port", "0"]
-    with psutil.Popen(
-        command, env=bench.environment(home), stdout=subprocess.PIPE, text=True
-    ) as service:
-        try:
-            port = int(re.search(r":(\d+)", service.stdout.readline())[1])
-            asyncio.run(_latencies(port, names[:CONNECTIONS], 100))
-            for rate in (500, 1000):
-                asked = list(islice(cycle(names), rate * LOAD_SECONDS))
-                waits, seconds = asyncio.run(_latencies(port, asked, rate))
-                middle, high = 1000 * np.percentile(waits, [50, 99])
-                figure = f"{len(asked) / seconds:.0f} requests/s, 99% under {high:.0f} ms"
-                used = Measured(seconds, family_memory(service) / 1e9, "")
-                alone(
-                    f"The service, sites of {corpus.pages} pages, offered {rate} a second",
-                    figure,
-                    used,
-                    f"median {middle:.0f} ms",
-                )
-        finally:
-            service.terminate()
+    with bench.service(home) as (service, port):
+        asyncio.run(_latencies(port, names[:CONNECTIONS], 100))
+        for rate in (500, 1000):
+            asked = list(islice(cycle(names), rate * LOAD_SECONDS))
+            waits, seconds = asyncio.run(_latencies(port, asked, rate))
+            middle, high = 1000 * np.percentile(waits, [50, 99])
+            alone(
+                f"The service, sites of {corpus.pages} pages, offered {rate} a second",
+                f"{len(asked) / seconds:.0f} requests/s, 99% under {high:.0f} ms",
+                Measured(seconds, family_memory(service) / 1e9, ""),
+                f"median {middle:.0f} ms",
+            )
 
 
 async def _latencies(port: int, names: list[str], rate: int) -> tuple[list[float], float]:

@@ -2,13 +2,13 @@
 
 from benchmarks.speed.corpus import Synthetic, write_pages
 from benchmarks.speed.measuring import Bench, alone, require
-from benchmarks.speed.predicting import load_the_service
+from benchmarks.speed.predicting import load_the_service, score_the_store
 from benchmarks.speed.training import FITTING_STAGES
 
 PAPER_SITES, PAPER_PAGES = 8215, 100
 
 
-def measure(bench: Bench) -> None:
+def measure(bench: Bench, method: str = "best") -> None:
     tenth: dict[str, float] = {}
     for sites in (bench.sized(PAPER_SITES) // 10, bench.sized(PAPER_SITES)):
         corpus, home = Synthetic(bench.data, sites, PAPER_PAGES), str(sites)
@@ -20,20 +20,20 @@ def measure(bench: Bench) -> None:
         )
         for work, arguments in {
             "import pages": ["import", "pages", pages],
-            "train --method best": ["train"],
-            "predict --offline": ["predict", "--offline", "--format", "csv", "--sites", labels],
+            f"train --method {method}": ["train", "--method", method],
             "import 1% of the sites anew": ["import", "pages", changes],
-            "train --method best again": ["train"],
-            "train --method paper": ["train", "--method", "paper"],
+            "train again": ["train"],
         }.items():
             run, notes = bench.sitecensus(*arguments, home=home), []
             if work in tenth:
                 notes.append(f"{run.seconds / tenth[work]:.1f} times a tenth's")
             tenth.setdefault(work, run.seconds)
             if work.startswith("train"):
-                stages = bench.last_training(home)
+                stages = bench.last_run("train", home)
                 require(stages["pages"] > 0.99 * sites * PAPER_PAGES, "nearly all pages were used")
-                timed = [s for s in ("prune", "features", *FITTING_STAGES) if s in stages]
+                timed = [
+                    s for s in ("prune", "features", "profiles", *FITTING_STAGES) if s in stages
+                ]
                 notes.append(", ".join(f"{stage} {stages[stage]:.0f} s" for stage in timed))
             elif work == "import pages":
                 notes.append(
@@ -45,4 +45,6 @@ def measure(bench: Bench) -> None:
                 run,
                 "; ".join(notes),
             )
-    load_the_service(bench, corpus, home)
+    if method == "best":
+        score_the_store(bench, corpus, labels, home)
+        load_the_service(bench, corpus, home)

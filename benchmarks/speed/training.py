@@ -21,7 +21,7 @@ def against_baseline(bench: Bench) -> None:
     for method in ("paper", "best"):
         shutil.copytree(bench.scratch / "home", bench.scratch / method)
         ours = bench.sitecensus("train", "--method", method, home=method)
-        figures = bench.last_training(method)
+        figures = bench.last_run("train", method)
         ratios = [figures[name] / baseline[name] for name in ("gender_rmse", "age_rmse")]
         agrees = max(ratios) < 1.03 and (method == "best" or min(ratios) > 0.97)
         check = require(agrees, "RMSE {:.2f} and {:.2f} times the baseline's".format(*ratios))
@@ -35,7 +35,7 @@ def against_baseline(bench: Bench) -> None:
 
         bench.sitecensus("import", "pages", changes, home=method)
         again = bench.sitecensus("train", "--method", method, home=method)
-        flows = figures["seconds"], bench.last_training(method)["seconds"]
+        flows = figures["seconds"], bench.last_run("train", method)["seconds"]
         note = "against our full run; without start-up, {1:.1f} s against {0:.1f} s".format(*flows)
         work = f"Retraining after 1% of sites changed, `{method}`"
         compared(work, again.seconds, ours.seconds, [again, ours], note)
