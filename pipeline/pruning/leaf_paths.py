@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from itertools import chain, compress
+from typing import NamedTuple
 
-from sitecensus.pipeline.html.document import parse_html
+from selectolax.lexbor import LexborHTMLParser
+
 from sitecensus.pipeline.pruning.outline import (
     Head,
     Kept,
-    Leaf,
     Outline,
+    head_of,
     squeeze,
     trim_preformatted,
 )
@@ -18,26 +19,27 @@ from sitecensus.pipeline.pruning.outline import (
 MAX_PAGES_PER_LEAF = 15
 
 
-@dataclass(frozen=True, slots=True)
-class _Page:
+class _Page(NamedTuple):
     """What is needed of an outline, without the parsed tree that it holds in memory."""
 
     head: Head
-    leaves: list[Leaf]
+    leaves: list[tuple[int, int, str]]
+    """The line, element and text of each."""
     keys: list[int]
     in_heading: set[int]
     preformatted: set[int]
 
 
-def read(html: str) -> _Page:
+def read(tree: LexborHTMLParser, html: str) -> _Page:
     """A leaf is its root-to-leaf tag path together with its text, less the space around it."""
-    outline = Outline(parse_html(html), len(html))
+    outline = Outline(tree)
     # Hashes keep a path's cost independent of its depth; at 64 bits they do not collide.
     paths = [0] * len(outline.tags)
     for element, (parent, tag) in enumerate(zip(outline.parents, outline.tags, strict=True)):
         paths[element] = hash((paths[parent], tag))
-    hashes = [hash((paths[element], text.strip())) for _, element, text in outline.leaves]
-    return _Page(outline.head, outline.leaves, hashes, outline.in_heading, outline.preformatted)
+    leaves = [(number, *leaf) for number, line in enumerate(outline.lines) for leaf in line]
+    hashes = [hash((paths[element], text.strip())) for _, element, text in leaves]
+    return _Page(head_of(tree), leaves, hashes, outline.in_heading, outline.preformatted)
 
 
 def keys(page: _Page, head_too: bool = True) -> set[int]:
@@ -70,7 +72,7 @@ def without(page: _Page, template: set[int]) -> Kept:
         last_position = position
 
     blanks = {name: "" for name, key in _head_keys(page.head).items() if key in template}
-    kept = Kept(replace(page.head, **blanks) if any(is_own) else page.head, [], [])  # type: ignore[arg-type]
+    kept = Kept(page.head._replace(**blanks) if any(is_own) else page.head, [], [])
     for element, texts in runs:
         tidy = trim_preformatted if element in page.preformatted else squeeze
         kept.lines.append(tidy("".join(texts)))

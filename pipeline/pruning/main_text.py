@@ -6,17 +6,18 @@ is a listing (a shop's shelf, an index, a home page), and its links are its text
 """
 
 from collections import Counter
-from itertools import compress
+from itertools import compress, count
+from operator import mul, not_
 
 from sitecensus.pipeline.pruning.boilerplate import (
     LABEL_SIZE,
     Repetition,
     find_boilerplate,
     find_headline,
-    prose_size,
+    prose_sizes,
 )
 from sitecensus.pipeline.pruning.hints import Hint
-from sitecensus.pipeline.pruning.layout import Layout, Line
+from sitecensus.pipeline.pruning.layout import Layout
 from sitecensus.pipeline.pruning.outline import Kept
 
 # Sizes are in characters.
@@ -36,8 +37,12 @@ def keep_main_text(page: Layout, repetition: Repetition) -> Kept:
     kept = Kept(page.head, [], [])
     seen = set()
     for number in _Choice(page, repetition).main_lines():
-        text, element, size, _ = page.lines[number]
-        if size <= _DUPLICATE_SIZE or text not in seen or element in page.preformatted:
+        text, element = page.texts[number], page.elements[number]
+        if (
+            page.sizes[number] <= _DUPLICATE_SIZE
+            or text not in seen
+            or element in page.preformatted
+        ):
             seen.add(text)
             kept.lines.append(text)
             if element in page.in_heading:
@@ -45,65 +50,55 @@ def keep_main_text(page: Layout, repetition: Repetition) -> Kept:
     return kept
 
 
-def _reads_as_title(line: Line) -> bool:
+def _reads_as_title(text: str, size: int) -> bool:
     """Longer than a label, and not one long name such as a function's."""
-    return line.size > LABEL_SIZE and (" " in line.text or not line.text.isascii())
+    return size > LABEL_SIZE and (" " in text or not text.isascii())
 
 
 class _Choice:
     """The evidence on one page, and the lines chosen from it."""
 
     def __init__(self, page: Layout, repetition: Repetition) -> None:
-        self.page, lines = page, page.lines
+        self.page = page
         common = repetition.common(page)
         self.headline = find_headline(page, common)
-        self.spine = page.ancestry(0 if self.headline is None else lines[self.headline].element)
-        prose = list(map(prose_size, lines))
-        boilerplate = find_boilerplate(page, prose, common, self.spine)
-        self.is_open = [not boilerplate[line.element] for line in lines]
+        self.spine = page.ancestry(0 if self.headline is None else page.elements[self.headline])
+        prose = prose_sizes(page)
+        self.is_open = list(map(not_, find_boilerplate(page, prose, common, self.spine)))
         """For each line, whether it is outside the boilerplate."""
-        self.prose = [size * is_open for size, is_open in zip(prose, self.is_open, strict=True)]
+        self.open = list(compress(count(), self.is_open))
+        self.prose: list[float] = list(map(mul, prose, self.is_open))
         self.is_template = repetition.template(page, self.prose, common)
-        self.own = [
-            n for n, is_open in enumerate(self.is_open) if is_open and not self.is_template[n]
-        ]
-        self.sizes = page.totals(
-            [line.size * is_open for line, is_open in zip(lines, self.is_open, strict=True)]
-        )
+        self.own = [number for number in self.open if not self.is_template[number]]
+        self.open_sizes: list[int] = list(map(mul, page.sizes, self.is_open))
+        self.sizes = page.totals(self.open_sizes)
+        """Of the open text in each element."""
 
     def main_lines(self) -> list[int]:
         """Numbers of the lines to keep: never none, if the page has any."""
-        every = range(len(self.page.lines))
         if not self.own:
-            return [n for n in every if self.is_open[n]] or list(every)
+            return self.open or list(range(len(self.page.texts)))
         return self._from_headline(self._prose() or self._listing())
 
     def _prose(self) -> list[int]:
         """The lines of an article, or none if the page is more of a listing."""
-        lines, in_teaser = self.page.lines, self._teasers()
-        values = [0.0] * len(lines)
-        for number, (_, element, size, link_share) in enumerate(lines):
-            if not self.is_open[number]:
-                continue
+        page, in_teaser = self.page, self._teasers()
+        sizes, link_shares = page.sizes, page.link_shares
+        values = self.prose.copy()
+        for number in self.open:
             if self.is_template[number]:
-                values[number] = -0.2 * min(size, 100)
-            elif link_share > 0.5 or in_teaser[element]:
-                values[number] = -size * link_share
-            else:
-                values[number] = self.prose[number]
+                values[number] = -0.2 * (sizes[number] if sizes[number] < 100 else 100)
+            elif link_shares[number] > 0.5 or in_teaser[number]:
+                values[number] = -sizes[number] * link_shares[number]
         main, value = self._richest(values)
 
-        own_size = sum(lines[number].size for number in self.own)
+        own_size = sum([sizes[number] for number in self.own])
         is_mostly_prose = value > max(_LEAST_PROSE_SHARE * own_size, _LEAST_PROSE_SIZE)
         if not is_mostly_prose and not self._has_article(in_teaser):
             return []
         in_list = self._link_lists(main)
         body = self._own_lines_in(main)
-        return [
-            number
-            for number in (*self._lead(body), *body)
-            if not in_list[element := lines[number].element] and not in_teaser[element]
-        ]
+        return [n for n in (*self._lead(body), *body) if not in_list[n] and not in_teaser[n]]
 
     def _lead(self, body: list[int]) -> list[int]:
         """The paragraphs between the headline and the main part."""
@@ -113,9 +108,9 @@ class _Choice:
         return [n for n in between if self.prose[n] > _PARAGRAPH_SIZE and not self.is_template[n]]
 
     def _listing(self) -> list[int]:
-        values = [0.0] * len(self.page.lines)
+        values = [0.0] * len(self.page.sizes)
         for number in self.own:
-            values[number] = self.page.lines[number].size
+            values[number] = self.page.sizes[number]
         return self._own_lines_in(self._richest(values)[0])
 
     def _richest(self, values: list[float]) -> tuple[int, float]:
@@ -129,20 +124,20 @@ class _Choice:
 
     def _own_lines_in(self, element: int) -> list[int]:
         """A table row stays whole, though some of its cells ("yes", "integer") are common."""
-        page, inside = self.page, self.page.within([element])
-        own = [number for number in self.own if inside[page.lines[number].element]]
+        page, inside = self.page, self.page.lines_within([element])
+        own = [number for number in self.own if inside[number]]
         rows = {page.row_of(number) for number in own} - {None}
         if not rows:
             return own
-        common = compress(range(len(page.lines)), self.is_template)
+        common = compress(count(), self.is_template)
         cells = [
             number
             for number in common
             if page.row_of(number) in rows
             and self.is_open[number]
-            and inside[page.lines[number].element]
-            and page.lines[number].size <= LABEL_SIZE
-            and not page.lines[number].link_share
+            and inside[number]
+            and page.sizes[number] <= LABEL_SIZE
+            and not page.link_shares[number]
         ]
         return sorted(own + cells)
 
@@ -151,39 +146,36 @@ class _Choice:
         page = self.page
         sizes: Counter[int] = Counter()
         for number in self.own:
-            _, element, size, link_share = page.lines[number]
-            if size > _PARAGRAPH_SIZE and link_share < 0.5 and not in_teaser[element]:
-                sizes[page.parents[page.blocks[element]]] += size
+            size = page.sizes[number]
+            if size > _PARAGRAPH_SIZE and page.link_shares[number] < 0.5 and not in_teaser[number]:
+                sizes[page.parents[page.blocks[page.elements[number]]]] += size
         return max(sizes.values(), default=0) > _ARTICLE_SIZE
 
     def _teasers(self) -> list[bool]:
-        """Mark each row of three or more cards: a linked title with a little text about it."""
+        """Mark the lines in rows of three or more cards: a linked title with a little text."""
         page, sizes = self.page, self.sizes
         cards: set[int] = set()
         last_paragraph = 0
-        for line in compress(page.lines, self.is_open):
-            element = line.element
-            if line.link_share > 0.9 and _reads_as_title(line):
+        lines = zip(page.texts, page.elements, page.sizes, page.link_shares, strict=True)
+        for text, element, size, link_share in compress(lines, self.is_open):
+            if link_share > 0.9 and _reads_as_title(text, size):
                 # The title leads its card, so a card holds no earlier paragraph.
                 while element > last_paragraph and sizes[element] < _TEASER_SIZE:
                     if element in self.spine or element in cards:
                         break
-                    if sizes[element] > line.size:
+                    if sizes[element] > size:
                         cards.add(element)
                     element = page.parents[element]
-            elif line.size > _PARAGRAPH_SIZE:
+            elif size > _PARAGRAPH_SIZE:
                 last_paragraph = element
         siblings = Counter(page.parents[card] for card in cards)
-        return page.within(card for card in cards if siblings[page.parents[card]] >= 3)
+        return page.lines_within(card for card in cards if siblings[page.parents[card]] >= 3)
 
     def _link_lists(self, main: int) -> list[bool]:
-        """Mark the lesser blocks of the main part that are nearly all links."""
+        """Mark the lines in the main part's lesser blocks that are nearly all links."""
         page, sizes = self.page, self.sizes
-        linked = page.totals(
-            line.size * line.link_share * is_open
-            for line, is_open in zip(page.lines, self.is_open, strict=True)
-        )
-        return page.within(
+        linked = page.totals(map(mul, self.open_sizes, page.link_shares))
+        return page.lines_within(
             element
             for element in range(main + 1, len(sizes))
             if linked[element] > _LINK_LIST_SHARE * sizes[element]

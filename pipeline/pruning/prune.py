@@ -9,26 +9,30 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from selectolax.lexbor import LexborHTMLParser
+
+from sitecensus.pipeline.html.document import parse_html
 from sitecensus.pipeline.html.limits import is_too_large
-from sitecensus.pipeline.html.records import PageText, RawPage
+from sitecensus.pipeline.html.records import PageText, RawPage, Structure
 from sitecensus.pipeline.pruning import leaf_paths
 from sitecensus.pipeline.pruning.boilerplate import Repetition, repeatable
 from sitecensus.pipeline.pruning.main_text import keep_main_text
 from sitecensus.pipeline.pruning.outline import Kept
 from sitecensus.pipeline.pruning.rendering import render
+from sitecensus.pipeline.pruning.structure import structure_of
 from sitecensus.pipeline.status import Status
 
 log = logging.getLogger(__name__)
 
-PRUNER_VERSION = 7
+PRUNER_VERSION = 8
 """Stored results are reused until this changes: raise it with any change to the output."""
 
 Pruner = Literal["main_text", "shared_leaves", "shared_body_leaves"]
 
 
 class Steps(NamedTuple):
-    read: Callable[[str], Any]
-    """From HTML to the pruner's own form of a page."""
+    read: Callable[[LexborHTMLParser, str], Any]
+    """From a tree, which it may change, and its HTML to the pruner's own form of a page."""
     parts: Callable[[Any], Any]
     """What other pages may share with such a page."""
     shared: Callable[[Iterable[Any]], Any]
@@ -48,6 +52,7 @@ STEPS: dict[Pruner, Steps] = {
 class Unpruned(NamedTuple):
     url: str
     content: Any
+    structure: Structure
 
 
 def prune_site(pages: Sequence[RawPage], pruner: Pruner = "main_text") -> list[PageText]:
@@ -62,7 +67,7 @@ def prune_site(pages: Sequence[RawPage], pruner: Pruner = "main_text") -> list[P
     return [warn_if_refused(prune_page(page, shared, steps)) for page in read]
 
 
-def read_page(page: RawPage, steps: Steps) -> Unpruned | PageText:
+def read_page(page: RawPage, steps: Steps, with_structure: bool = True) -> Unpruned | PageText:
     """Plain text and refused pages are finished at once."""
     url = _storable(page.url)
     if not page.is_html:
@@ -70,7 +75,9 @@ def read_page(page: RawPage, steps: Steps) -> Unpruned | PageText:
     if is_too_large(page):
         return PageText(url, "", "", refusal=Status.TOO_LARGE)
     try:
-        return Unpruned(url, steps.read(page.body))
+        tree = parse_html(page.body)
+        structure = structure_of(tree, len(page.body)) if with_structure else Structure()
+        return Unpruned(url, steps.read(tree, page.body), structure)
     except Exception:
         return _failed(url)
 
@@ -88,7 +95,7 @@ def prune_page(page: Unpruned | PageText, shared: object, steps: Steps) -> PageT
         text="\n".join(kept.lines),
         description=kept.head.description,
         headings="\n".join(kept.headings),
-        structure=kept.head.structure,
+        structure=page.structure,
     )
 
 

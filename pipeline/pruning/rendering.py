@@ -1,14 +1,14 @@
 """Lay a page out as its scripts would have left it, without running them."""
 
 from contextlib import suppress
-from itertools import islice
+from itertools import compress, islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from sitecensus.pipeline.html.document import parse_html
 from sitecensus.pipeline.html.embedded import LEAST_TOTAL_SIZE, embedded_paragraphs
-from sitecensus.pipeline.pruning.hints import NEVER_CONTENT, SUSPECT, Hint
+from sitecensus.pipeline.pruning.hints import NEVER_CONTENT, Hint
 from sitecensus.pipeline.pruning.layout import Layout
+from sitecensus.pipeline.pruning.outline import head_of
 
 _SHELL_SIZE = 400
 """A page that shows less than this outside its boilerplate is waiting for its scripts."""
@@ -16,22 +16,20 @@ _LONG_SIZE = 1500
 _MOST_SEGMENTS = 2000
 
 
-def render(html: str) -> Layout:
-    tree = parse_html(html)
-    layout = Layout(tree, len(html))
-    head = layout.head
-    if layout.has_templates and _place_streamed_segments(tree):
-        layout = Layout(tree, len(html))
+def render(tree: LexborHTMLParser, html: str) -> Layout:
+    head = head_of(tree)
+    _place_streamed_segments(tree)
+    layout = Layout(tree, head)
     if _is_shell(layout) and (_show_noscript(tree) or _add_text(tree, embedded_paragraphs(html))):
-        layout = Layout(tree, len(html))
-    layout.head = head
+        return Layout(tree, head)
     return layout
 
 
-def _place_streamed_segments(tree: LexborHTMLParser) -> bool:
+def _place_streamed_segments(tree: LexborHTMLParser) -> None:
     """React sends late parts hidden, as "S:1", for the marker "B:1" or "P:1" that came before."""
     markers = {marker.id: marker for marker in tree.tags("template") if marker.id}
-    count = len(markers)
+    if not markers:
+        return
     for segment in islice(tree.css('[id*="S:"]'), _MOST_SEGMENTS):
         name = segment.id or ""
         if boundary := markers.pop(name.replace("S:", "B:"), None):
@@ -41,7 +39,6 @@ def _place_streamed_segments(tree: LexborHTMLParser) -> bool:
                 del segment.attrs["hidden"]
             with suppress(SelectolaxError):  # It holds its own marker.
                 marker.insert_before(segment, move=True)
-    return len(markers) < count
 
 
 def _drop_fallback(marker: LexborNode) -> None:
@@ -58,19 +55,21 @@ def _drop_fallback(marker: LexborNode) -> None:
 
 
 def _is_shell(layout: Layout) -> bool:
-    sizes = layout.totals([line.size for line in layout.lines])
-    is_aside = layout.within(
+    def shown_without(elements: list[int]) -> int:
+        return sum(layout.sizes) - sum(compress(layout.sizes, layout.lines_within(elements)))
+
+    if shown_without(layout.suspects) >= _SHELL_SIZE:
+        return False
+    sizes = layout.totals(layout.sizes)
+    # A long element may be misnamed content.
+    aside = [
         element
-        for element, hint in enumerate(layout.hints)
-        if hint in SUSPECT
-        # A long element may be misnamed content.
-        and (
-            hint is Hint.HIDDEN
-            or sizes[element] < _LONG_SIZE
-            or layout.tags[element] in NEVER_CONTENT
-        )
-    )
-    return sum([line.size for line in layout.lines if not is_aside[line.element]]) < _SHELL_SIZE
+        for element in layout.suspects
+        if layout.hints[element] is Hint.HIDDEN
+        or sizes[element] < _LONG_SIZE
+        or layout.tags[element] in NEVER_CONTENT
+    ]
+    return shown_without(aside) < _SHELL_SIZE
 
 
 def _show_noscript(tree: LexborHTMLParser) -> bool:

@@ -62,8 +62,9 @@ def _start_worker() -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # Collecting would copy the parent's memory, page by page.
+    # Collecting would copy the parent's memory, and jobs make many objects but few cycles.
     gc.freeze()
+    gc.set_threshold(100_000)
     # Once glibc has freed a block this large, it stops handing each parsed page's memory back.
     bytes(30 << 20)
 

@@ -31,7 +31,7 @@ _PICKLED_BATCH_BYTES = 200_000  # Most of a page's HTML is markup.
 
 
 def prune_folder(folder: Path, pruner: Pruner) -> Iterator[PageText]:
-    """What `prune_site` gives for the folder's pages, in the order of their paths."""
+    """What `prune_site` gives for the folder's pages, less structure, in the order of paths."""
     if not folder.is_dir():
         raise InputError(folder, "is not a folder")
     batches = list(_batches(list_files(folder), lambda file: file.size, _BATCH_BYTES))
@@ -57,7 +57,7 @@ def prune_folder(folder: Path, pruner: Pruner) -> Iterator[PageText]:
 def _read_batch(pruner: Pruner, files: list[SavedFile]) -> tuple[list[bytes], list[object]]:
     steps, pages, parts = STEPS[pruner], [], []
     for raw in filter(None, map(read_if_html, files)):
-        pages.append(pickle.dumps(page := read_page(raw, steps)))
+        pages.append(pickle.dumps(page := read_page(raw, steps, with_structure=False)))
         if isinstance(page, Unpruned):
             parts.append(steps.parts(page.content))
     return pages, parts

@@ -176,3 +176,37 @@ def test_a_post_that_other_pages_show_stays_on_its_permalink(listings):
     others = [article(f"month {n}", around=post) for n in range(listings)]
     permalink = article("owls", inside=paragraphs(story("replies", 5)))
     assert prune(permalink, *others)[0] == ["All about owls", *story("owls"), *story("replies", 5)]
+
+
+CONTENTS = "".join(f"<li><a href=/{n}>Chapter {n}, on one more bird</a>" for n in range(200))
+
+
+@pytest.mark.parametrize("main", ["main", "div role=main", "div id=main"])
+def test_a_long_run_of_links_beside_the_main_part_is_a_menu(main):
+    own = f"<{main}><h2>Owl</h2><p>See night birds.</{main.split()[0]}>"
+    assert prune(f"<div><ul>{CONTENTS}</ul></div><div>{own}</div>") == [["Owl", "See night birds."]]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<main><h2>Contents</h2><ul>{}</ul></main>",
+        "<div id=main>Welcome</div><ul>{}</ul>",
+        "<main><h2><img></h2></main><ul>{}</ul>",
+    ],
+    ids=["inside", "no heading", "no other text"],
+)
+def test_a_long_run_of_links_stays_unless_the_main_part_is_elsewhere(page):
+    assert "Chapter 59, on one more bird" in prune(page.format(CONTENTS))[0]
+
+
+def test_prose_beside_the_main_part_is_read():
+    [lines] = prune(f"<main><h2>Owls</h2></main><div>{paragraphs(story('owls', 8))}</div>")
+    assert set(story("owls", 8)) <= set(lines)
+
+
+def test_a_script_does_not_make_a_menu_of_a_lead_paragraph():
+    [lead] = story("bats", 1)
+    above = f"<h1>Owls</h1><div><p>{lead}</p><script>{'x' * 9000}</script></div>"
+    [lines] = prune(f"{above}<main><h2>More</h2>{paragraphs(story('owls'))}</main>")
+    assert lines[:2] == ["Owls", lead]
