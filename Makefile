@@ -2,15 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint pins
+.PHONY: install demo quick test lint pins
 
 install: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/sitecensus demo
 
+# The test processes already fill the cores, so more threads for linear algebra would only spin.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --dist loadfile
+
+quick: $(INSTALLED)-dev
+	$(PYTEST) --numprocesses 2 -m quick
+
+# Three on two cores, since many tests wait for a server.
 test: $(INSTALLED)-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) --numprocesses 3
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from sitecensus.pipeline.settings import Settings
 from sitecensus.pipeline.store.binaries import postgres_binaries
 from sitecensus.pipeline.store.database import embedded_url, open_engine, open_store
 from sitecensus.pipeline.store.embedded import EmbeddedServer
+from tests.quick import is_quick
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,6 +34,17 @@ for name in list(os.environ):
         del os.environ[name]
 # For `prefect_url`. Set now, since Prefect reads it once, as it is imported.
 os.environ["PREFECT_API_AUTH_STRING"] = PREFECT_LOGIN = f"tests:{uuid4().hex}"
+# Or each of the hundreds of commands that tests start would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# As the command line does. Every library is loaded here, so each collection is slow.
+gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in filter(is_quick, items):
+        item.add_marker("quick")
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +63,9 @@ def postgres(tmp_path_factory):
     with server.connect(dbname="postgres", autocommit=True) as admin:
         admin.execute("alter system set fsync = off")
         admin.execute("select pg_reload_conf()")
+        # Copying it is quicker than migrating each test's database.
+        admin.execute("create database migrated")
+        open_engine(embedded_url(folder, "migrated", BINARIES)).dispose()
         yield folder
     server.stop_if_unused()
 
@@ -84,7 +100,7 @@ def prefect(prefect_url, monkeypatch):
 def fresh_home(postgres, folder, monkeypatch):
     name = f"test_{uuid4().hex}"
     with EmbeddedServer(postgres).connect(dbname="postgres", autocommit=True) as admin:
-        admin.execute(f"create database {name}")
+        admin.execute(f"create database {name} template migrated")
     url = embedded_url(postgres, name, BINARIES)
     monkeypatch.setenv("SITECENSUS_HOME", str(folder))
     monkeypatch.setenv("SITECENSUS_DATABASE_URL", url)
