@@ -7,7 +7,7 @@ from typing import Any
 
 from prefect import flow
 
-from sitecensus.flows import markdown, model_tasks, registry
+from sitecensus.flows import champions, markdown, model_tasks, registry
 from sitecensus.flows.preparing import prepare, run_for, settled
 from sitecensus.flows.retrying import stage
 from sitecensus.flows.spreading import runner_for, spread
@@ -61,6 +61,7 @@ class DiagnosisResult:
 @with_options(DiagnosisOptions)
 def diagnose(**asked: Any) -> DiagnosisResult:
     """Show where a line's models fail, and what more labels would buy."""
+    champions.sync()
     settings = Settings()
     options = settled(_as_trained(DiagnosisOptions(**asked)), settings)
     estimator, method = options.estimator(settings.method), options.method or settings.method
@@ -102,8 +103,8 @@ def _as_trained(asked: DiagnosisOptions) -> TrainingOptions:
     """The options of the line's champion, with those that were asked for laid over them."""
     named = asked.name or asked.source
     with open_store().connect() as connection:
-        champions, in_use = models.champions(connection), models.default_champion(connection)
-    champion = champions.get(line_of_source(named)) if named else in_use
+        by_line, in_use = models.champions(connection), models.default_champion(connection)
+    champion = by_line.get(line_of_source(named)) if named else in_use
     if asked.name and not (champion or asked.source):
         raise ModelError(f"the line {asked.name!r} has no champion; see `sitecensus models list`")
     kept = (champion and registry.version(champion.version).options) or TrainingOptions()

@@ -57,13 +57,12 @@ def _write_wheel(folder: Path) -> Path:
     about = {"METADATA": installed.read_text("METADATA") or "", "WHEEL": _WHEEL}
     # A checkout links to some of the package's folders, and only the first step of a glob follows.
     sources = [file for top in package.iterdir() for file in (top, *top.rglob("*"))]
-    with ZipFile(
-        path := folder / f"{name}-py3-none-any.whl", "w", strict_timestamps=False
-    ) as wheel:
+    with ZipFile(path := folder / f"{name}-py3-none-any.whl", "w") as wheel:
         for file in sorted(sources):
             if file.is_file() and file.suffix != ".pyc":
-                method = ZIP_STORED if file.suffix in (".npy", ".zip") else ZIP_DEFLATED
-                wheel.write(file, file.relative_to(package.parent), method, 1)
+                method = ZIP_STORED if file.suffix in (".npy", ".npz", ".zip") else ZIP_DEFLATED
+                inside = file.relative_to(package.parent).as_posix()
+                wheel.writestr(inside, file.read_bytes(), method, 1)
         for part, text in about.items():
             wheel.writestr(f"{name}.dist-info/{part}", text)
         record = f"{name}.dist-info/RECORD"

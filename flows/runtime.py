@@ -34,10 +34,11 @@ def run_flow(flow: "Flow[P, R]", *arguments: P.args, **keywords: P.kwargs) -> R:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    from sitecensus.flows import champions
+    from sitecensus.flows import tracking
 
     starting = _api()
-    champions.sync()
+    # Opened while the server boots.
+    tracking.mlflow_client()
     with using_prefect(*starting.result()):
         try:
             return flow(*arguments, **keywords)

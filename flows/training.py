@@ -2,17 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prefect import flow
 
-from sitecensus.flows import model_tasks, registry, tuning_tasks
+from sitecensus.flows import champions, model_tasks, registry
 from sitecensus.flows.crawling import crawl_list
 from sitecensus.flows.preparing import prepare, run_for, settled
 from sitecensus.flows.summaries import name_flow_run, publish
 from sitecensus.flows.training_result import TrainingResult, tuning_note
 from sitecensus.pipeline.errors import NotEnoughDataError, SiteCensusError
-from sitecensus.pipeline.evaluation.tuning import Trial
 from sitecensus.pipeline.lines import line_of_source
 from sitecensus.pipeline.options import split_options, with_options
 from sitecensus.pipeline.settings import Settings
@@ -22,6 +21,9 @@ from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.labels import choose_source, label_sources
 from sitecensus.pipeline.training_options import TrainingOptions
 from sitecensus.pipeline.tuning_options import TuningOptions
+
+if TYPE_CHECKING:
+    from sitecensus.pipeline.evaluation.tuning import Trial
 
 
 @flow(name="train", persist_result=False)
@@ -33,6 +35,7 @@ def train(*, crawl_request: str | None = None, **options: Any) -> list[TrainingR
         crawl_request: Set by `sitecensus run`, to crawl its list first.
     """
     settings, asked = Settings(), TrainingOptions(**options)
+    champions.sync()
     if asked != TrainingOptions():
         return [_train_line(asked, settings, crawl_request)]
     results, failures = [], []
@@ -53,6 +56,7 @@ def train(*, crawl_request: str | None = None, **options: Any) -> list[TrainingR
 def tune(**options: Any) -> TrainingResult:
     """Search a method's parameters, and register the winner as `train` would."""
     tuning, training = split_options(TuningOptions, options)
+    champions.sync()
     return _train_line(TrainingOptions(**training), Settings(), tuning=TuningOptions(**tuning))
 
 
@@ -73,6 +77,9 @@ def _train_line(
         min_visitors = prepare(run, work, options, estimator)
         trials: list[Trial] = []
         if tuning:
+            # Only a search pays for Optuna's import.
+            from sitecensus.flows import tuning_tasks
+
             winner, trials = tuning_tasks.search(
                 run, work, options, method, space, tuning.trials, min_visitors
             )
@@ -121,9 +128,9 @@ def _train_line(
 def _every_line(settings: Settings) -> dict[str, TrainingOptions]:
     """Each line with its champion's options, or its newest version's. The main source has one."""
     with open_store().connect() as connection:
-        champions = {champion.version for champion in models.champions(connection).values()}
+        in_use = {champion.version for champion in models.champions(connection).values()}
         sources, lines = label_sources(connection), {}
-        for version in sorted(registry.versions().values(), key=lambda v: v.number in champions):
+        for version in sorted(registry.versions().values(), key=lambda v: v.number in in_use):
             if (options := version.options) and options.source in sources:
                 lines[version.line] = options
         if not lines:

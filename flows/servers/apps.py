@@ -3,20 +3,36 @@
 `up` and Compose both run these. Neither starts without its secret.
 """
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sitecensus.flows.servers.guard import Guard
 from sitecensus.pipeline.settings import Settings
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What is made now lasts as long as the server, so no collection need ever look at it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_loading()
 def prefect() -> Guard:
     """Prefect checks the login itself, and has a page that asks for it."""
     from prefect.server.api.server import create_app
 
     _required("PREFECT_SERVER_API_AUTH_STRING")
-    return Guard(create_app(final=True), _allowed_hosts())
+    return Guard(create_app(), _allowed_hosts())
 
 
+@_loading()
 def mlflow() -> Guard:
     """What `mlflow server` would run, which has no login short of a database of users."""
     token, store = _required("MLFLOW_TRACKING_TOKEN"), _required("MLFLOW_BACKEND_STORE_URI")

@@ -52,6 +52,8 @@ def prefect(
         "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_API_AUTH_STRING": login,
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+        # Or it imports every installed plug-in, Dask among them, to see if it has new blocks.
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
         "PREFECT_UI_STATIC_DIRECTORY": str(folder / "ui"),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
         "PREFECT_SERVER_UI_API_URL": "/api",

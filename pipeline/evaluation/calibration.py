@@ -121,10 +121,11 @@ def _scale(errors: _Errors, fixed: Floats, slope: Floats) -> float:
     likeliest = minimize_scalar(deviance, bounds=(low, high)).x
     # A label that is mostly sampling noise says little about how wide the interval should be.
     weights = (1 - noise / total(likeliest)).ravel() ** 2
+    each, whole = np.ones(squares.shape[1]), weights.sum()
 
     def excess(log_x: float) -> float:
         inside = squares <= Z**2 * total(log_x)
-        return float(np.average(inside.mean(axis=1), weights=weights)) - COVERAGE
+        return float((inside @ each / len(each) * weights).sum() / whole) - COVERAGE
 
     # Noisy labels can reach the coverage with no width at all, so the noisier they are, the nearer
     # the result stays to the likelihood's.

@@ -23,15 +23,14 @@ def evaluation_figures(out_of_fold: OutOfFold, evaluation: Evaluation) -> dict[s
 
 
 def predicted_against_actual(out_of_fold: OutOfFold) -> Figure:
-    figure = Figure(layout="constrained")
+    figure = Figure()
     # Small samples are noisy, so they get small dots.
     sizes = np.nan_to_num(np.sqrt(out_of_fold.labels.visitors), nan=6).clip(2, 30)
     for column, axes in _panels(figure, out_of_fold.labels.groups):
         actual, predicted = out_of_fold.labels.shares[:, column], out_of_fold.predicted[:, column]
         axes.scatter(100 * predicted, 100 * actual, sizes, _MODEL, alpha=0.4, linewidths=0)
         axes.axline((100 * predicted.mean(),) * 2, slope=1, color=_BASELINE, linewidth=1)
-    figure.supxlabel("Predicted share, out of fold (%)")
-    figure.supylabel("Labelled share (%)")
+    _label(figure, "Predicted share, out of fold (%)", "Labelled share (%)")
     return figure
 
 
@@ -50,18 +49,18 @@ def error_by_group(evaluation: Evaluation) -> Figure:
 
 
 def error_distribution(out_of_fold: OutOfFold) -> Figure:
-    figure = Figure(layout="constrained")
+    figure = Figure()
     for column, axes in _panels(figure, out_of_fold.labels.groups):
         predicted = np.stack([out_of_fold.baseline[:, column], out_of_fold.predicted[:, column]])
         errors = 100 * (predicted - out_of_fold.labels.shares[:, column])
         errors = errors[:, ~np.isnan(errors[0])]
-        bins = np.histogram_bin_edges(errors, 25).tolist()
-        axes.hist(errors[0], bins, color=_BASELINE, label="Training mean")
-        axes.hist(errors[1], bins, color=_MODEL, histtype="step", linewidth=1.5, label="Model")
+        bins = np.histogram_bin_edges(errors, 25)
+        of_mean, of_model = (np.histogram(each, bins)[0] for each in errors)
+        axes.stairs(of_mean, bins, color=_BASELINE, fill=True, label="Training mean")
+        axes.stairs(of_model, bins, color=_MODEL, linewidth=1.5, label="Model")
     labelled = figure.axes[0].get_legend_handles_labels()
-    figure.legend(*labelled, loc="outside upper right", ncols=2, frameon=False)
-    figure.supxlabel("Predicted less labelled share (points)")
-    figure.supylabel("Sites")
+    figure.legend(*labelled, loc="upper right", ncols=2, frameon=False)
+    _label(figure, "Predicted less labelled share (points)", "Sites")
     return figure
 
 
@@ -78,11 +77,22 @@ def search_progress(relative_errors: Sequence[float]) -> Figure:
 
 
 def _panels(figure: Figure, groups: tuple[str, ...]) -> Iterator[tuple[int, Axes]]:
+    """Margins are fixed, in inches, since working them out takes longer than drawing."""
     across, down = min(len(groups), _PANELS_A_ROW), -(-len(groups) // _PANELS_A_ROW)
-    figure.set_size_inches(0.6 + 2.7 * across, 0.8 + 2.6 * down)
+    width, height = 0.6 + 2.7 * across, 0.8 + 2.6 * down
+    figure.set_size_inches(width, height)
+    figure.subplots_adjust(
+        0.95 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.65 / height, 0.3, 0.33
+    )
     for column, group in enumerate(groups):
         axes = figure.add_subplot(down, across, column + 1)
         # Income bands have dollar signs, which would be read as mathematics.
-        axes.set_title(group, parse_math=False, fontsize="medium")
+        axes.set_title(group, y=1, parse_math=False, fontsize="medium")
+        axes.locator_params(nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
         yield column, axes
+
+
+def _label(figure: Figure, below: str, beside: str) -> None:
+    figure.supxlabel(below, y=0.1 / figure.get_figheight())
+    figure.supylabel(beside, x=0.1 / figure.get_figwidth())

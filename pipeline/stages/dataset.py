@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from sqlalchemy import Connection
 
 from sitecensus.pipeline.errors import NotEnoughDataError, StoreError
 from sitecensus.pipeline.evaluation.folds import assign_folds
-from sitecensus.pipeline.features.profiles import profile_of
+from sitecensus.pipeline.features.profiles import SiteProfile, profile_of
 from sitecensus.pipeline.features.site_terms import SiteTerms
 from sitecensus.pipeline.labels import Labels, check_group_count
 from sitecensus.pipeline.models.archive import pack, unpacked
@@ -19,6 +20,7 @@ from sitecensus.pipeline.models.model import Site
 from sitecensus.pipeline.pruning.prune import Pruner
 from sitecensus.pipeline.stages.counting import read_terms, terms_stage
 from sitecensus.pipeline.stages.linking import INLINKS
+from sitecensus.pipeline.stages.pooling import profile_stage, unpooled_shards
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.labels import load_labels
 from sitecensus.pipeline.store.sites import opted_out_of_training, page_checksums
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from sitecensus.pipeline.models.regressor import Regressor
 
 MIN_SITES = 10
+# A stored profile's reading doubles its size, which more sites than this cannot afford.
+_SITES_WITH_READINGS = 5000
 
 # The sites last loaded, by digest, so that a process reads them once for all its folds.
 _loaded: dict[tuple[str, int, type], list[Site]] = {}
@@ -49,19 +53,38 @@ class Dataset:
         """In the form that the method trains on."""
         if (key := (self.digest, hash(tuple(self.page_digests)), type(estimator))) not in _loaded:
             release_sites()
-            _loaded[key] = list(map(estimator.training_form, self.read_sites()))
+            found = (
+                self.read_profiles() if estimator.training_form is profile_of else self.read_sites()
+            )
+            _loaded[key] = list(map(estimator.training_form, found))
         return _loaded[key]
 
     def read_sites(self) -> Iterator[SiteTerms]:
         """Stream the sites' counts, in the order of the labels."""
+        with self._unchanged() as (connection, ids):
+            yield from (terms for _, terms in read_terms(connection, ids, self.pruner))
+
+    def read_profiles(self) -> Iterator[SiteProfile]:
+        """The same, pooled. Stored profiles spare each fold a pass over the word table."""
+        with self._unchanged() as (connection, ids):
+            if len(ids) > _SITES_WITH_READINGS or unpooled_shards(connection, self.pruner, ids):
+                yield from (
+                    profile_of(each) for _, each in read_terms(connection, ids, self.pruner)
+                )
+            else:
+                stored = profile_stage(self.pruner).read(connection, ids)
+                yield from (SiteProfile.from_bytes(output.data) for output in stored)
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[tuple[Connection, list[int]]]:
+        """A snapshot in which the sites are as the run found them, and their ids."""
         with open_store().connect() as connection:
             connection.execution_options(isolation_level="REPEATABLE READ")
             now = terms_stage(self.pruner).summaries(connection, self.labels.sites)
             found = [now[site] for site in self.labels.sites if site in now]
             if [summary.digest for summary in found] != self.page_digests:
                 raise StoreError("a labelled site's pages changed during training; train again")
-            ids = [summary.site_id for summary in found]
-            yield from (terms for _, terms in read_terms(connection, ids, self.pruner))
+            yield connection, [summary.site_id for summary in found]
 
     def to_bytes(self) -> bytes:
         labels = self.labels
@@ -96,7 +119,7 @@ def assemble(connection: Connection, source: str, estimator: "Regressor") -> Dat
         sites_opted_out=len(opted_out),
     )
     # Where the folds run in other processes, this one need not hold every page.
-    sites = dataset.sites(estimator) if estimator.fits_in_threads else dataset.read_sites()
+    sites = dataset.sites(estimator) if estimator.fits_in_threads else dataset.read_profiles()
     return replace(dataset, labels=assign_folds(list(map(profile_of, sites)), usable))
 
 
