@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import re
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -41,7 +40,7 @@ def atomic_file(path: Path, private: bool = False) -> Iterator[Path]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+        draft = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
         kept_mode = target.stat().st_mode & 0o777 if target.exists() and not private else None
         draft.touch(0o666 if kept_mode is None and not private else 0o600, exist_ok=False)
         try:

@@ -17,7 +17,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     # Imports and long lists make many objects and little garbage; collecting took a tenth of each.
     gc.set_threshold(20_000)
-    from sitecensus.cli.commands import app
+    from sitecensus.cli.commands import build_app
+
+    words = sys.argv[1:] if arguments is None else arguments
+    app = build_app(*words[:1])
 
     # A service manager's stop request unwinds like Ctrl-C, closing runs and child processes.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -25,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        app(arguments)
+        app(words)
     except KeyboardInterrupt:
         note("Stopped. What was stored is kept.")
         sys.exit(130)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import sitecensus
 from sitecensus.cli.flags import with_flags
-from sitecensus.cli.output import print_rows, say
+from sitecensus.cli.output import say
 from sitecensus.cli.summaries import print_statuses
 from sitecensus.pipeline.errors import InputError
-from sitecensus.pipeline.models.methods import MethodName
 from sitecensus.pipeline.plurals import counted
 from sitecensus.spiders.arguments import CrawlArguments
 
@@ -96,20 +95,6 @@ def import_weights(file: Path, /) -> None:
     """
     read, matched = sitecensus.import_weights(file)
     say(f"Imported weights for {read:,} addresses; they reach {matched:,} stored pages.")
-
-
-def extract(folder: Path, /, *, method: MethodName = "best") -> None:
-    """Print the main text of one site's HTML files, as JSON Lines.
-
-    Example: sitecensus extract mirror/example.com > text.jsonl
-
-    Args:
-        folder: The site's *.html files, at any depth.
-        method: Whose pruning to use.
-    """
-    from sitecensus.api.extracting import main_texts
-
-    print_rows(["path", "text"], main_texts(folder, method), "jsonl")
 
 
 def _print_labels(labels: "ImportedLabels", source: str) -> None:

@@ -1,65 +1,64 @@
 """The table of commands."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from cyclopts import App, Group, Parameter
 
-from sitecensus.cli import (
-    collecting,
-    diagnosing,
-    history,
-    keeping,
-    models,
-    operating,
-    planning,
-    predicting,
-    serving,
-    studying,
-    training,
-)
-
-app = App(
-    name="sitecensus",
-    help="Estimate who reads a web site from its pages alone. Start with `sitecensus demo`.",
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    suppress_keyboard_interrupt=False,
-    result_action="return_none",
-)
-
-import_app = App(name="import", help="Bring in labels, pages, page weights or an ontology.")
-import_app.command(collecting.import_labels, "labels")
-import_app.command(collecting.import_panel, "panel")
-import_app.command(collecting.import_pages, "pages")
-import_app.command(collecting.import_weights, "weights")
-import_app.command(history.import_ontology, "ontology")
-
-_SECTIONS: dict[str, list[Callable[..., object]]] = {
-    "Estimate": [
-        *(training.demo, training.samples, training.run, predicting.predict),
-        *(planning.plan, planning.similar, history.history_app),
-    ],
-    "Step by step": [
-        *(collecting.crawl, import_app, collecting.extract),
-        *(
-            training.train,
-            training.tune,
-            training.evaluate,
-            diagnosing.diagnose,
-            studying.study,
-            keeping.export,
-        ),
-    ],
-    "Operate": [
-        *(keeping.status, models.models_app, serving.serve, operating.up, operating.worker),
-        *(training.score, keeping.clear, keeping.forget),
-    ],
+# By section, each command's module. A group of commands, such as `import`, is `import_app` there.
+_SECTIONS = {
+    "Estimate": {
+        "demo": "training",
+        "samples": "training",
+        "run": "training",
+        "predict": "predicting",
+        "plan": "planning",
+        "similar": "planning",
+        "history": "history",
+    },
+    "Step by step": {
+        "crawl": "collecting",
+        "import": "importing",
+        "extract": "extracting",
+        "train": "training",
+        "tune": "training",
+        "evaluate": "training",
+        "diagnose": "diagnosing",
+        "study": "studying",
+        "export": "keeping",
+    },
+    "Operate": {
+        "status": "keeping",
+        "models": "models",
+        "serve": "serving",
+        "up": "operating",
+        "worker": "operating",
+        "score": "training",
+        "clear": "keeping",
+        "forget": "keeping",
+    },
 }
-for _title, _commands in _SECTIONS.items():
-    _group = Group.create_ordered(_title)
-    for _place, _command in enumerate(_commands):
-        if isinstance(_command, App):
-            _command.group, _command.sort_key = (_group,), _place
-            app.command(_command)
-        else:
-            app.command(_command, group=_group, sort_key=_place)
+
+
+def build_app(first_word: str = "") -> App:
+    """With every command, or just the one that the first word names, which starts sooner."""
+    app = App(
+        name="sitecensus",
+        help="Estimate who reads a web site from its pages alone. Start with `sitecensus demo`.",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    is_command = any(first_word in commands for commands in _SECTIONS.values())
+    for title, commands in _SECTIONS.items():
+        group = Group.create_ordered(title)
+        for place, (name, module_name) in enumerate(commands.items()):
+            if is_command and name != first_word:
+                continue
+            module = import_module(f"sitecensus.cli.{module_name}")
+            if (nested := getattr(module, f"{name}_app", None)) is not None:
+                nested.group, nested.sort_key = (group,), place
+                app.command(nested)
+            else:
+                app.command(getattr(module, name), group=group, sort_key=place)
+    return app

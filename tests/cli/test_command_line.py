@@ -9,7 +9,7 @@ import pytest
 
 import sitecensus
 from sitecensus.cli import main
-from sitecensus.cli.commands import app
+from sitecensus.cli.commands import build_app
 from sitecensus.flows.servers.addresses import claim_port
 from sitecensus.pipeline.settings import Settings
 from sitecensus.spiders.options import CrawlOptions
@@ -18,7 +18,7 @@ from tests.webs import command, store_web
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def commands(parent=app, words=()):
+def commands(parent, words=()):
     for name in parent:
         if not name.startswith("-"):
             if parent[name].default_command:
@@ -27,7 +27,7 @@ def commands(parent=app, words=()):
 
 
 def test_every_command_has_an_example_and_is_in_the_docs():
-    manual, found = (DOCS / "commands.md").read_text(), dict(commands())
+    manual, found = (DOCS / "commands.md").read_text(), dict(commands(build_app()))
     assert {"demo", "import labels", "history profile", "models rollback"} <= set(found)
     for name, function in found.items():
         assert f"sitecensus {name}" in function.__doc__, name
@@ -51,7 +51,7 @@ def test_each_crawl_option_is_a_flag_an_argument_and_a_setting(monkeypatch):
     assert set(CrawlOptions.model_fields) < set(signature(sitecensus.crawl).parameters)
     monkeypatch.setenv("SITECENSUS_DELAY", "7")
     monkeypatch.setenv("SITECENSUS_MAX_PAGES", "7")
-    typed = app.parse_args(["crawl", "--max-pages", "100", "--allow-private"])[1].kwargs
+    typed = build_app().parse_args(["crawl", "--max-pages", "100", "--allow-private"])[1].kwargs
     options = CrawlOptions(**typed)
     assert (options.delay, options.max_pages, options.allow_private) == (7, 100, True)
     with pytest.raises(ValueError, match="printable ASCII"):

@@ -15,7 +15,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import sitecensus
-from sitecensus.cli.commands import app
+from sitecensus.cli.commands import build_app
 from sitecensus.flows import mlflow_pages, tracking, training
 from sitecensus.flows.runtime import run_flow
 from tests.conftest import PREFECT_LOGIN, fresh_home
@@ -103,7 +103,7 @@ def test_diagnose_takes_the_lines_settings_and_writes_one_report(tuned, tmp_path
     report = tmp_path / "diagnosis.html"
     with pytest.raises(sitecensus.InputError, match="a report is HTML"):
         sitecensus.diagnose(report.with_suffix(".xlsx"))
-    app(["diagnose", "--name", "tuned", "--report", str(report)])
+    build_app()(["diagnose", "--name", "tuned", "--report", str(report)])
     printed, html = capsys.readouterr().out, report.read_text()
     assert "cost=0.5 coupled=False" in printed and "from 16 to 32" in html
     assert html.count("Pushed ") >= 8 and "<script" not in html

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import sitecensus
-from sitecensus.cli.commands import app
+from sitecensus.cli.commands import build_app
 from sitecensus.flows import tracking
 from sitecensus.flows.study import EXPERIMENT
 from tests.pipeline.study.conftest import SMALL
@@ -22,7 +22,7 @@ def test_every_experiment_runs_through_the_flow(home, prefect, web, tmp_path, ca
     for name, value in SMALL.items():
         values = value if isinstance(value, tuple) else [value]
         words += [f"--{name.replace('_', '-')}", *map(str, values)]
-    app(["study", "--report", str(report), *words])
+    build_app()(["study", "--report", str(report), *words])
 
     printed, html = capsys.readouterr().out, report.read_text()
     assert "sitecensus default" in printed and "Label sources." in printed
