@@ -14,6 +14,8 @@ from sitecensus.flows.tracking import Run
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.store import documents
 from sitecensus.pipeline.store.database import open_store
+from sitecensus.pipeline.store.labels import load_labels
+from sitecensus.pipeline.store.sites import stopped_early
 from sitecensus.spiders.launch import CrawlSummary, crawl_due, crawl_sites
 from sitecensus.spiders.options import CrawlOptions
 
@@ -51,6 +53,14 @@ def crawl_stale(parent: Run, options: CrawlOptions) -> CrawlSummary:
     with parent.child("crawl", options.model_dump()) as run:
         _log(run, summary := crawl_due(open_store(), options))
     return summary
+
+
+def read_labelled_in_full(parent: Run, source: str) -> None:
+    """Read on, with the crawl settings, where a labelled site has only been estimated."""
+    with open_store().connect() as connection:
+        names = stopped_early(connection, load_labels(connection, source).sites)
+    if names:
+        crawl_list(parent, save_request(names, CrawlOptions()))
 
 
 @flow(name="crawl", persist_result=False)

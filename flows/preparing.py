@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sitecensus.flows import model_tasks, text_tasks, tracking
+from sitecensus.flows.crawling import read_labelled_in_full
 from sitecensus.flows.provenance import code_version
 from sitecensus.flows.tracking import Run
 from sitecensus.flows.training_result import recipe
@@ -46,6 +47,7 @@ def run_for(
 
 def prepare(run: Run, work: Workspace, options: TrainingOptions, estimator: Regressor) -> float:
     """From stored pages to folds. Returns the visitors that a label needs to be scored."""
+    read_labelled_in_full(run, str(options.source))
     text_tasks.prune(run, estimator.pruner)
     text_tasks.features(run, estimator.pruner)
     text_tasks.link_graph(run)

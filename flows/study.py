@@ -6,6 +6,7 @@ from functools import partial
 from prefect import flow
 
 from sitecensus.flows import markdown, text_tasks, tracking
+from sitecensus.flows.crawling import read_labelled_in_full
 from sitecensus.flows.metrics import error_metrics
 from sitecensus.flows.provenance import code_version
 from sitecensus.flows.retrying import stage
@@ -64,6 +65,7 @@ def study(
     with tracking.parent_run("study", params | asdict(options), EXPERIMENT) as run:
         bench = Bench(Workspace(run.id), options)
         try:
+            read_labelled_in_full(run, source)
             for method in (PAPER, BEST):
                 text_tasks.prune(run, method.pruner)
                 text_tasks.features(run, method.pruner)

@@ -12,7 +12,7 @@ class CrawlArguments:
 
     Args:
         delay: Seconds between requests to one host.
-        max_pages: Pages to keep from each site.
+        max_pages: Pages to keep from each site. Unless it is given, an estimate may stop sooner.
         allow_private: Also fetch from private, loopback and link-local addresses.
         contact: A URL or e-mail address, in ASCII, that site owners see in the user agent.
         timeout: Seconds to allow one request.

@@ -49,6 +49,10 @@ class Budget:
             return self._requests < MAX_REQUESTS_WITHOUT_ANY_PAGE
         return self._requests < REQUESTS_PER_PAGE * self._max_pages + SPARE_REQUESTS
 
+    def end_here(self) -> None:
+        """The pages so far are all that is wanted."""
+        self._max_pages = self._pages
+
     def cut_short_by(self) -> FetchError | None:
         """What kept the visit from pages that a later one may get."""
         if self._pages >= self._max_pages:

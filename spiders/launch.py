@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from time import monotonic
@@ -48,20 +48,29 @@ class CrawlSummary:
         return self.statuses.total()
 
 
-def crawl_sites(engine: Engine, entries: Sequence[str], options: CrawlOptions) -> CrawlSummary:
-    """Crawl or resume these domains or URLs, in order, until each has a final status."""
+def crawl_sites(
+    engine: Engine,
+    entries: Sequence[str],
+    options: CrawlOptions,
+    for_estimate: bool = False,
+    on_pages: Callable[[], None] | None = None,
+) -> CrawlSummary:
+    """Crawl or resume these domains or URLs, in order, until each has a final status.
+
+    A crawl `for_estimate` may stop early. `on_pages` is called often once pages are being stored.
+    """
     started = monotonic()
-    site_ids, queued = queue_sites(engine, entries, options)
-    summary = _summary(engine, site_ids, _crawl(engine, queued, options), started)
+    site_ids, queued = queue_sites(engine, entries, options, for_estimate)
+    summary = _summary(engine, site_ids, _crawl(engine, queued, options, on_pages), started)
     summary.statuses.update(Status.INVALID_SITE for entry in set(entries) if not named_site(entry))
     return summary
 
 
 def queue_sites(
-    engine: Engine, entries: Sequence[str], options: CrawlOptions
+    engine: Engine, entries: Sequence[str], options: CrawlOptions, for_estimate: bool = False
 ) -> tuple[list[int], list[int]]:
     """Queue what is new or due. Returns the ids of the entries, and of the sites to lease."""
-    site_ids = list(leases.enqueue(engine, entries).values())
+    site_ids = list(leases.enqueue(engine, entries, for_estimate).values())
     with engine.begin() as connection:
         leases.queue_due(connection, _due(options), site_ids)
         return site_ids, leases.queued_ids(connection, site_ids)
@@ -76,7 +85,12 @@ def crawl_due(engine: Engine, options: CrawlOptions) -> CrawlSummary:
     return _summary(engine, queued, _crawl(engine, queued, options), started)
 
 
-def _crawl(engine: Engine, site_ids: list[int], options: CrawlOptions) -> CrawlReport:
+def _crawl(
+    engine: Engine,
+    site_ids: list[int],
+    options: CrawlOptions,
+    on_pages: Callable[[], None] | None = None,
+) -> CrawlReport:
     report = CrawlReport(sites_left=len(site_ids))
     if not site_ids:
         return report
@@ -95,6 +109,8 @@ def _crawl(engine: Engine, site_ids: list[int], options: CrawlOptions) -> CrawlR
             done += newly_done
             note = _disk_note(report, done, total, options)
             advance(newly_done, note)
+            if on_pages and report.pages and report.sites_left:
+                on_pages()
             if not sys.stderr.isatty() and monotonic() - logged > LOG_INTERVAL_SECONDS:
                 logged = monotonic()
                 left = _time_left(logged - started, done, total)

@@ -11,6 +11,11 @@ class CrawlOptions(BaseSettings, CrawlArguments):
 
     model_config = SettingsConfigDict(env_prefix="SITECENSUS_", env_ignore_empty=True, frozen=True)
 
+    @property
+    def has_own_budget(self) -> bool:
+        """Whether `max_pages` was given or set, and so holds for an estimate too."""
+        return "max_pages" in self.model_fields_set
+
     @field_validator("contact")
     @classmethod
     def _fits_a_header(cls, contact: str) -> str:

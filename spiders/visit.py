@@ -13,8 +13,10 @@ from sitecensus.pipeline.html.links import Link, PageLinks, links_of, resolve
 from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.html.scan import PageScan, scan_page
 from sitecensus.pipeline.status import Status
+from sitecensus.pipeline.store.pages import compress
 from sitecensus.pipeline.store.visits import Assignment, CrawlOutcome, Move
 from sitecensus.spiders.budget import MAX_FAILURES_IN_A_ROW, Budget
+from sitecensus.spiders.early_stop import EarlyStop
 from sitecensus.spiders.failures import FetchError
 from sitecensus.spiders.frontier import Frontier, QueuedPage
 from sitecensus.spiders.languages import Languages
@@ -56,6 +58,10 @@ class SiteCrawl:
         self._failure: FetchError | None = None
         self._moved_to: Move | None = None
         self._may_train: bool | None = None
+        # A refresh that read fewer pages than are stored would pass for a collapse.
+        at_least, budget = len(site.pages) * site.status.has_answer, reader.options.max_pages
+        self._early_stop = EarlyStop(site.site, at_least, budget) if site.for_estimate else None
+        self._has_stopped_early = False
 
     async def run(self) -> CrawlOutcome:
         with closing(self._log):
@@ -84,6 +90,7 @@ class SiteCrawl:
             reading = await self._origins.open(path, partial(self._read, may_leave=True))
             self._arrive(reading)
             if not self._moved_to:
+                self._frontier.start_at(reading.trail[-1])
                 await self._take(reading, depth=0)
             return reading.trail[-1] if self._scope.owns(reading.trail[-1]) else None
         except FetchError as error:
@@ -206,7 +213,7 @@ class SiteCrawl:
                 self._note_redirects(reading)
             return
         self._done.add(link.key)
-        scan, links, may_follow = await self._contents(reading)
+        body, scan, links, may_follow = await self._contents(reading)
         if reading.page and (status := reading.page.status) is not Status.OK:
             notice = FetchError(status, "judged from the page's content")
             if status not in _MAY_LEAD_ON or not is_owned:
@@ -223,16 +230,20 @@ class SiteCrawl:
                 self._budget.refusals += 1
                 return
             self._budget.count_page(link, is_downloaded=reading.page is not None)
+            if self._early_stop and await self._early_stop.is_enough(link.url, body):
+                self._budget.end_here()
+                self._has_stopped_early = True
         if may_follow and tags_allow_following(scan):
             self._frontier.extend(links.followable(), depth + 1)
 
-    async def _contents(self, reading: Reading) -> tuple[PageScan, PageLinks, bool]:
-        if reading.page:
-            return reading.page.scan, reading.page.links, reading.may_follow
+    async def _contents(self, reading: Reading) -> tuple[bytes, PageScan, PageLinks, bool]:
+        """The compressed HTML, what is in it, and whether its links may be followed."""
+        if page := reading.page:
+            return page.content.body, page.scan, page.links, reading.may_follow
         link = reading.trail[-1]
-        html = await self._writer.stored_html((self._site.site_id, link.key))
-        scan = scan_page(RawPage(link.url, html or ""))
-        return scan, links_of(scan, link.url), self._site.pages[link.key].may_follow
+        html = await self._writer.stored_html((self._site.site_id, link.key)) or ""
+        scan, body = scan_page(RawPage(link.url, html)), compress(html) if self._early_stop else b""
+        return body, scan, links_of(scan, link.url), self._site.pages[link.key].may_follow
 
     def _note_redirects(self, reading: Reading) -> None:
         """Of a trail that ends on a kept page or leaves the site. A page behind a wall stays."""
@@ -260,7 +271,9 @@ class SiteCrawl:
             nowhere = FetchError(Status.NOT_FOUND, "every address leads off the site")
             return self._log.failure(self._failure or nowhere)
         cause = self._budget.cut_short_by()
-        outcome = await self._log.commit(self._reader.options.max_pages, is_complete=not cause)
+        outcome = await self._log.commit(
+            self._reader.options.max_pages, not cause, self._has_stopped_early
+        )
         if cause and outcome.status.has_answer:
             outcome = replace(
                 outcome,

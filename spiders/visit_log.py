@@ -97,7 +97,7 @@ class VisitLog:
         wait = error.retry_after_seconds if error.status.retry_may_help else None
         return CrawlOutcome(site.site_id, error.status, detail, wait, gone={*gone, *self._reserved})
 
-    async def commit(self, max_pages: int, is_complete: bool) -> CrawlOutcome:
+    async def commit(self, max_pages: int, is_complete: bool, is_early: bool) -> CrawlOutcome:
         """Write what can be trusted of a visit that found pages."""
         stored, repeated = self._site.pages, self._repeated()
         notices = await self._losses.notices() | repeated
@@ -115,7 +115,9 @@ class VisitLog:
             return replace(outcome, retry_after_seconds=0, doubted=doubted)
         doubted = lost & (notices | self.diverted) if self._is_refresh else set()
         await self._write_held(good, doubted | notices)
-        gone = repeated | (self._to_delete(good) if is_complete else set())
+        limit = len(good) if is_early else self._site.page_limit
+        gone = repeated | (self._to_delete(good, limit) if is_complete else set())
+        outcome = replace(outcome, stopped_early_at=limit if is_early else None)
         return replace(outcome, gone=(gone - doubted) | self._reserved, doubted=doubted)
 
     def _repeated(self) -> set[int]:
@@ -135,10 +137,10 @@ class VisitLog:
             sure = {key: to for key, to in self._redirects.items() if key not in doubted}
             self._writer.findings.redirects |= sure
 
-    def _to_delete(self, good: Collection[int]) -> set[int]:
+    def _to_delete(self, good: Collection[int], page_limit: int) -> set[int]:
         """Those that are no more, and the oldest of those that new pages have pushed out."""
         stored = self._site.pages
         others = [key for key in stored if key not in good and not stored[key].imported]
         gone = (self.gone | self.diverted).intersection(others)
         staying = [key for key in others if key not in gone]
-        return gone.union(staying[max(self._site.page_limit - len(good), 0) :])
+        return gone.union(staying[max(page_limit - len(good), 0) :])

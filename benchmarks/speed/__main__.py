@@ -9,7 +9,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import crawling, features, planning, predicting, scale, training, width
+from benchmarks.speed import (
+    crawling,
+    features,
+    planning,
+    predicting,
+    scale,
+    stopping,
+    training,
+    width,
+)
 from benchmarks.speed.measuring import Bench
 
 PARTS = {
@@ -17,6 +26,8 @@ PARTS = {
     "features": features.against_baseline,
     "train": training.against_baseline,
     "predict": predicting.measure,
+    "stop": stopping.measure,
+    "stop-choosing": partial(stopping.measure, half="choosing"),
     "plan": planning.plan_a_list,
     "similar": planning.search_the_store,
     "width": width.measure,

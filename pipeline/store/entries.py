@@ -27,7 +27,7 @@ _SPEAKS_FOR_ITSELF = (Status.OK, Status.PARTIAL, Status.UNFINISHED, Status.NOT_F
 _named = sites.alias()
 _SITES = select(
     _named.c.name,
-    *sites.c["id", "status", "wanted", "queued", "page_budget"],
+    *sites.c["id", "status", "wanted", "queued", "page_budget", "stopped_early"],
     is_welcome.label("is_welcome"),
     is_worth_a_retry.label("is_worth_a_retry"),
 ).join(sites, sites.c.id == func.coalesce(_named.c.alias_of, _named.c.id))
@@ -48,6 +48,8 @@ class StoredEntry:
     """Whether the entry awaits a crawler, or has one."""
     needs_crawl: bool = False
     """Whether a crawl now might give it an answer, or complete the one that it has."""
+    stopped_early: bool = False
+    """Whether it was read only as far as an estimate needs."""
 
     @property
     def is_borrowed(self) -> bool:
@@ -86,9 +88,10 @@ def find_entries(connection: Connection, entries: Sequence[str]) -> list[StoredE
     ]
 
 
-def entries_to_crawl(engine: Engine, entries: Sequence[str]) -> list[str]:
+def entries_to_crawl(engine: Engine, entries: Sequence[str], in_full: bool = False) -> list[str]:
     with engine.connect() as connection:
-        return [found.entry for found in find_entries(connection, entries) if found.needs_crawl]
+        found = find_entries(connection, entries)
+    return [one.entry for one in found if one.needs_crawl or (in_full and one.stopped_early)]
 
 
 def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> StoredEntry:
@@ -97,7 +100,13 @@ def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> Sto
         return StoredEntry(entry, Status.INVALID_SITE)
     if own and own.status != Status.NOT_CRAWLED:
         needs_crawl = own.status != Status.OK or bool(own.is_worth_a_retry)
-        found = StoredEntry(entry, Status(own.status), own.id, needs_crawl=needs_crawl)
+        found = StoredEntry(
+            entry,
+            Status(own.status),
+            own.id,
+            needs_crawl=needs_crawl,
+            stopped_early=own.stopped_early,
+        )
     else:
         found = StoredEntry(entry, _never_tried(site), needs_crawl=True)
     if _may_borrow(own):

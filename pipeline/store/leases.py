@@ -48,6 +48,7 @@ _ENQUEUE = text(
         queued = sites.queued or not sites.wanted
             or (sites.section_of is not null and sites.status != 'ok'),
         wanted = true,
+        for_estimate = :for_estimate and (sites.for_estimate or not sites.wanted),
         rank = coalesce(sites.rank, new.rank),
         start_url = coalesce(new.start_url, sites.start_url),
         section_of = nullif(new.site_id, new.id)
@@ -78,10 +79,11 @@ class _Listed:
     start_url: str | None = None
 
 
-def enqueue(engine: Engine, entries: Iterable[str]) -> dict[str, int]:
+def enqueue(engine: Engine, entries: Iterable[str], for_estimate: bool = False) -> dict[str, int]:
     """Mark sites and sections as wanted, and queue the new ones and the sections that gave no page.
 
     Returns the id of each by name, in the order given. Entries that name no site are left out.
+    Once a site has been asked for other than `for_estimate`, it is always read in full.
     """
     listed = _parse(entries)
     with engine.begin() as connection:
@@ -91,7 +93,11 @@ def enqueue(engine: Engine, entries: Iterable[str]) -> dict[str, int]:
             vars(entry) | {"id": ids[name], "site_id": ids[entry.site]}
             for name, entry in listed.items()
         ]
-        connection.execute(_ENQUEUE, {"rows": json.dumps(rows)})
+        connection.execute(_ENQUEUE, {"rows": json.dumps(rows), "for_estimate": for_estimate})
+        if not for_estimate:
+            own = [ids[name] for name in listed]
+            in_full = among(sites.c.id, {*own, *_new_homes(connection, own)}) & sites.c.for_estimate
+            connection.execute(update(sites).where(in_full).values(for_estimate=False))
     return {name: ids[name] for name in listed}
 
 
@@ -114,7 +120,9 @@ def queue_due(connection: Connection, due: Due, site_ids: Collection[int] | None
         sites.c.crawled_at.is_(None),
         sites.c.crawled_at <= func.now() - timedelta(days=due.refresh_days),
         is_worth_a_retry,
+        sites.c.stopped_early & ~sites.c.for_estimate,
         ~has_failed
+        & ~sites.c.for_estimate
         & sites.c.page_budget.between(1, due.max_pages - 1)
         & (stored >= sites.c.page_budget),
     ]

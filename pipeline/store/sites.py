@@ -24,6 +24,12 @@ def opted_out_of_training(connection: Connection, names: Iterable[str]) -> set[s
     return set(connection.scalars(query))
 
 
+def stopped_early(connection: Connection, names: Iterable[str]) -> list[str]:
+    """Those that were read only as far as an estimate needs."""
+    query = select(sites.c.name).where(among(sites.c.name, names), sites.c.stopped_early)
+    return list(connection.scalars(query))
+
+
 def page_checksums(connection: Connection, names: Iterable[str]) -> dict[str, str]:
     """For each of these sites that has pages, a figure that is the same in any home with them."""
     checksum = func.sum(pages.c.key.op("#")(pages.c.digest)).cast(Text)

@@ -32,15 +32,24 @@ _FINISH = text(
         detail = new.detail,
         alias_of = case when new.status = 'ok' then new.alias_of else sites.alias_of end,
         crawled_at = now(),
-        page_budget = greatest(sites.page_budget, :max_pages),
+        page_budget = case
+            when new.stopped_early_at is not null then new.stopped_early_at
+            when sites.stopped_early and not is_complete then sites.page_budget
+            else greatest(sites.page_budget, :max_pages) end,
+        stopped_early = new.stopped_early_at is not null or sites.stopped_early and not is_complete,
         retry_at = greatest(
             now() + new.retry_after * interval '1 second',
             case when sites.retry_at > now() then sites.retry_at end
         ),
         may_train = coalesce(new.may_train, sites.may_train),
-        queued = false
+        -- A full crawl may have been asked for meanwhile.
+        queued = new.stopped_early_at is not null and not sites.for_estimate
     from json_to_recordset(cast(:rows as json))
-        new(id bigint, status text, detail text, alias_of bigint, retry_after real, may_train bool),
+        new(
+            id bigint, status text, detail text, alias_of bigint, retry_after real, may_train bool,
+            stopped_early_at int
+        ),
+        lateral (select new.status = 'ok' and new.retry_after is null as is_complete) visit,
         lateral (select exists (select from pages where site_id = new.id) as has_pages) stored
     where sites.id = new.id
     """
@@ -74,6 +83,8 @@ class Assignment:
     page_limit: int
     """How many pages it may hold before old ones make way."""
     may_move: bool
+    for_estimate: bool
+    """Whether the crawl may stop once the answer is known."""
     pages: dict[int, StoredPage] = field(default_factory=dict)
     """By key, the most recently fetched first."""
     redirects: dict[int, int] = field(default_factory=dict)
@@ -96,6 +107,8 @@ class CrawlOutcome:
     moved_to: Move | None = None
     may_train: bool | None = None
     """None where the visit did not learn it."""
+    stopped_early_at: int | None = None
+    """The pages that were enough for an estimate."""
     gone: Collection[int] = ()
     """The keys of pages to delete."""
     doubted: Collection[int] = ()
@@ -118,11 +131,9 @@ def read_assignments(
     for row in connection.execute(query.order_by(sites.c.section_of.nulls_last(), sites.c.rank)):
         if len(by_site[row.whole]) < MAX_SECTIONS_PER_LEASE:
             site, slash, path = row.name.partition("/")
-            limit, may_move = max(row.page_budget, max_pages), not row.is_settling
+            rules = max(row.page_budget, max_pages), not row.is_settling, row.for_estimate
             by_site[row.whole].append(
-                Assignment(
-                    row.id, site, slash + path, Status(row.status), row.start_url, limit, may_move
-                )
+                Assignment(row.id, site, slash + path, Status(row.status), row.start_url, *rules)
             )
     found = {one.site_id: one for assignments in by_site.values() for one in assignments}
     stored = select(
@@ -167,6 +178,7 @@ def finish(connection: Connection, outcomes: Sequence[CrawlOutcome], max_pages: 
             "alias_of": done.moved_to and new_homes[done.moved_to.site],
             "retry_after": done.retry_after_seconds,
             "may_train": done.may_train,
+            "stopped_early_at": done.stopped_early_at,
         }
         for done in outcomes
     ]
@@ -191,10 +203,15 @@ def _merge(connection: Connection, old_id: int, home_id: int, origin: str) -> No
     """Make a moved site an alias, and have its new home crawled unless that has its own pages."""
     home = connection.execute(select(sites).where(sites.c.id == home_id).with_for_update()).one()
     make_alias(connection, old_id, home_id)
+    for_estimate = connection.scalar(select(sites.c.for_estimate).where(sites.c.id == old_id))
+    this = update(sites).where(sites.c.id == home_id)
+    this = this.values(for_estimate=for_estimate and (home.for_estimate or not home.wanted))
     # It has just served a page, whatever it did before.
-    if home.alias_of is not None or home.status != Status.OK:
-        this = update(sites).where(sites.c.id == home_id)
+    is_unread = home.alias_of is not None or home.status != Status.OK
+    if is_unread or (home.stopped_early and not for_estimate):
         connection.execute(this.values(wanted=True, start_url=origin, queued=True))
+    elif home.wanted:
+        connection.execute(this)
 
 
 def _share_wait(connection: Connection, site_ids: Collection[int]) -> None:

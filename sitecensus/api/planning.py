@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from sitecensus.api.arguments import Sites, names_a_file
 from sitecensus.api.models import ModelChoice, choose_model
 from sitecensus.api.predicting import estimate
+from sitecensus.api.provisional import Show
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.inputs.table import TableSource
 from sitecensus.pipeline.options import with_options
@@ -83,6 +84,7 @@ def find_plan(
     model: ModelChoice,
     outputs: list[Path],
     listing: Listing,
+    show: Show | None = None,
     **options: Any,
 ) -> NamedPlan:
     """`plan` without pandas, which the command line has no time to import."""
@@ -100,7 +102,9 @@ def find_plan(
     wanted, explain = parse_target(target, named.model.groups), any(map(needs_evidence, outputs))
     crawl = None if offline else CrawlOptions(**options)
     stored = partial(estimate, named.model, explain=explain, crawl=None)
-    estimates = with_whole_sites(estimate(named.model, listed.entries, explain, crawl), stored)
+    estimates = with_whole_sites(
+        estimate(named.model, listed.entries, explain, crawl, show), stored
+    )
     found = NamedPlan(name, make_plan(listed, estimates, wanted, named.model), named)
     for output in outputs:
         write_plan(found, output, listing)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sitecensus.api.arguments import Sites, site_list
 from sitecensus.api.models import ModelChoice, choose_model
+from sitecensus.api.provisional import Provisional, Show
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.models.estimates import Estimate
 from sitecensus.pipeline.models.model import AudienceModel
@@ -59,6 +60,7 @@ def find_predictions(
     rank: str | None = None,
     segments: float | None = None,
     report: str | PathLike[str] | None = None,
+    show: Show | None = None,
     **options: Any,
 ) -> Predictions:
     """`predict` without pandas, which the command line has no time to import."""
@@ -68,7 +70,7 @@ def find_predictions(
     listed, named = site_list(sites, top), choose_model(model)
     target = parse_target(rank, named.model.groups) if rank else None
     crawl = None if offline else CrawlOptions(**options)
-    estimates = estimate(named.model, listed.entries, explain or report is not None, crawl)
+    estimates = estimate(named.model, listed.entries, explain or report is not None, crawl, show)
     found = Predictions(named, estimates, dict(listed.columns))
     if segments is not None:
         found = found.with_segments(segments)
@@ -82,11 +84,20 @@ def find_predictions(
 
 
 def estimate(
-    model: AudienceModel, entries: Sequence[str], explain: bool, crawl: CrawlOptions | None
+    model: AudienceModel,
+    entries: Sequence[str],
+    explain: bool,
+    crawl: CrawlOptions | None,
+    show: Show | None = None,
 ) -> list[Estimate]:
-    """Answer from stored pages; with `crawl`, first fetch or resume the entries that need it."""
-    if crawl and (unread := entries_to_crawl(open_store(), entries)):
+    """Answer from stored pages; with `crawl`, first fetch or resume the entries that need it.
+
+    `show` is given provisional estimates meanwhile.
+    """
+    engine = open_store()
+    if crawl and (unread := entries_to_crawl(engine, entries, crawl.has_own_budget)):
         from sitecensus.spiders.launch import crawl_sites
 
-        crawl_sites(open_store(), unread, crawl)
-    return list(estimate_entries(open_store(), model, entries, explain))
+        on_pages = Provisional(engine, model, unread, show).update if show else None
+        crawl_sites(engine, unread, crawl, not crawl.has_own_budget, on_pages)
+    return list(estimate_entries(engine, model, entries, explain))

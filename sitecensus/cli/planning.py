@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from sitecensus.cli.flags import with_flags
 from sitecensus.cli.output import Format, note, print_rows, print_table, say
+from sitecensus.cli.predicting import show_provisional
 from sitecensus.spiders.arguments import CrawlArguments
 
 if TYPE_CHECKING:
@@ -48,7 +49,9 @@ def plan(
     """
     from sitecensus.api.planning import find_plan
 
-    found = find_plan(file, target, offline, model, output or [], listing, **options)
+    found = find_plan(
+        file, target, offline, model, output or [], listing, show_provisional, **options
+    )
     for remark in filter(None, (found.named.notice, *found.plan.notes)):
         note(remark)
     if format == "json":

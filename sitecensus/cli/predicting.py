@@ -59,9 +59,8 @@ def predict(
     sites = list_file or (site[0] if len(site) == 1 else site)
     in_detail = format == "table" and (explain or (len(site) == 1 and not (rank or segments)))
     threshold = min_index if segments else None
-    found = find_predictions(
-        sites, top, offline, model, explain or in_detail, rank, threshold, report, **options
-    )
+    asked = sites, top, offline, model, explain or in_detail, rank, threshold, report
+    found = find_predictions(*asked, show_provisional, **options)
     for remark in filter(None, (found.named.notice, *found.notes)):
         note(remark)
     if format != "table":
@@ -73,6 +72,13 @@ def predict(
         print_overview(found)
     if report:
         note(f"Wrote {report}")
+
+
+def show_provisional(estimate: "Estimate") -> None:
+    """On stderr, so that piped output holds only the final rows."""
+    shares = (f"{group.partition(':')[2]} {share:.0%}" for group, share in estimate.shares.items())
+    read = "1 page" if estimate.pages == 1 else f"{estimate.pages:,} pages"
+    note(f"{estimate.site} so far, from {read}: {', '.join(shares)}")
 
 
 def print_overview(found: "Predictions") -> None:

@@ -11,7 +11,6 @@ from sitecensus.pipeline.models.estimates import Estimate
 from sitecensus.pipeline.predictor import NamedModel, estimate_entries
 from sitecensus.pipeline.stages.posted import estimate_posted
 from sitecensus.pipeline.status import Status
-from sitecensus.pipeline.store.entries import entries_to_crawl
 from sitecensus.service.champion import Champions
 from sitecensus.service.crawl_queue import CrawlQueue, CrawlState
 from sitecensus.spiders.options import CrawlOptions
@@ -42,7 +41,7 @@ class Answers:
         states, named = self.queue.states(entries), self.champions.current(model)
         if not offline:
             unasked = [entry for entry in entries if entry not in states]
-            states |= self.queue.offer(entries_to_crawl(self.engine, unasked))
+            states |= self.queue.offer(self.queue.unread(unasked))
         under_way = {entry for entry, state in states.items() if state is CrawlState.UNDER_WAY}
         answers = []
         for estimate in estimate_entries(self.engine, named.model, entries, explain, under_way):

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from sqlalchemy import Engine
 
 from sitecensus.pipeline.store.database import url_of
-from sitecensus.pipeline.store.entries import find_entries
+from sitecensus.pipeline.store.entries import entries_to_crawl, find_entries
 from sitecensus.spiders.child import crawler_processes
 from sitecensus.spiders.jobs import CrawlJob
 from sitecensus.spiders.launch import queue_sites
@@ -43,6 +43,10 @@ class CrawlQueue:
         self._waiting: list[tuple[list[str], list[int]]] = []
         self._ended: TTLCache[str, CrawlState] = TTLCache(10 * MAX_QUEUED, REST_SECONDS)
 
+    def unread(self, entries: Sequence[str]) -> list[str]:
+        """Those that this service's crawler has something to add to."""
+        return entries_to_crawl(self._engine, entries, self._options.has_own_budget)
+
     def states(self, entries: Sequence[str]) -> dict[str, CrawlState]:
         """Of those entries that are queued here, or lately were."""
         with self._changed:
@@ -60,7 +64,7 @@ class CrawlQueue:
                 new = [entry for entry in dict.fromkeys(entries) if entry not in self._admitted]
                 room = MAX_QUEUED - len(self._admitted)
             if taken := new[:room]:
-                _, site_ids = queue_sites(self._engine, taken, self._options)
+                site_ids = self._queue(taken, self._options)
                 with self._changed:
                     self._waiting.append((taken, site_ids))
                     self._admitted.update(taken)
@@ -69,7 +73,7 @@ class CrawlQueue:
 
     def retry(self, entries: Sequence[str]) -> int:
         """Queue entries that have failed, however lately. Returns how many are now queued."""
-        queue_sites(self._engine, entries, self._options.model_copy(update={"retry_failed": True}))
+        self._queue(entries, self._options.model_copy(update={"retry_failed": True}))
         with self._changed:
             for entry in entries:
                 self._ended.pop(entry, None)
@@ -91,6 +95,9 @@ class CrawlQueue:
                 self._changed.notify_all()
             for thread in threads:
                 thread.join()
+
+    def _queue(self, entries: Sequence[str], options: CrawlOptions) -> list[int]:
+        return queue_sites(self._engine, entries, options, not options.has_own_budget)[1]
 
     def _progress(self, entries: Sequence[str]) -> dict[str, CrawlState]:
         """From the store, since one site is done long before the slowest of its crawler's."""

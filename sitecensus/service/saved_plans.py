@@ -16,7 +16,7 @@ from sitecensus.pipeline.planning.targets import EVERYONE, Target, parse_target
 from sitecensus.pipeline.predictor import NamedModel, estimate_entries
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import plans
-from sitecensus.pipeline.store.entries import entries_to_crawl, find_entries
+from sitecensus.pipeline.store.entries import find_entries
 from sitecensus.plans import NamedPlan
 from sitecensus.reports.wording import counted
 from sitecensus.service.answers import Answers
@@ -59,7 +59,7 @@ class SavedPlans:
         with self._engine.begin() as connection:
             plan_id = plans.save_plan(connection, settings, listed)
         if not settings.offline:
-            self._queue.offer(entries_to_crawl(self._engine, listed.entries))
+            self._queue.offer(self._queue.unread(listed.entries))
         return plan_id, settings
 
     def change(self, plan_id: str, **changes: str | bool) -> plans.PlanSettings:
@@ -77,7 +77,7 @@ class SavedPlans:
         with self._engine.begin() as connection:
             plans.change_plan(connection, plan_id, offline=False)
             entries = plans.load_placements(connection, plan_id).entries
-        return self._queue.retry(entries_to_crawl(self._engine, entries))
+        return self._queue.retry(self._queue.unread(entries))
 
     def open(
         self,

@@ -100,7 +100,7 @@ def test_which_listed_sites_are_visited_again(engine, web):
     assert visited(max_pages=3, allow_private=False) == set()
     assert visited(max_pages=3) == web.sites.keys()
     assert visited(max_pages=5) == {"larger", "passing"}
-    assert web.paths("larger") == ["/robots.txt", "/p3", "/p4"]
+    assert web.paths("larger") == ["/robots.txt", "/p2", "/p6"]
     assert visited(max_pages=2, retry_failed=True) == {"passing", "lasting"}
     assert len(stored_pages(engine, web.name("larger"))) == 5
 

@@ -216,8 +216,9 @@ def test_legacy_charsets_are_decoded(stored):
     assert "чай" in stored("messy")["/%C3%A9"].body
 
 
-def test_breadth_first_up_to_the_budget(web):
-    assert web.paths("big") == ["/robots.txt", "/", *(f"/p{n}" for n in range(1, BUDGET))]
+def test_a_section_is_read_breadth_first_up_to_the_budget(web):
+    numbers = [int(path.removeprefix("/p")) for path in web.paths("big")[2:]]
+    assert [(n > 3) + (n > 12) + (n > 39) for n in numbers] == [0] * 3 + [1] * 9 + [2] * 7
 
 
 def test_slow_sites_hold_up_no_other(row):

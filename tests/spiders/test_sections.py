@@ -37,7 +37,12 @@ def test_a_site_and_its_section_answer_alike_in_any_order(web, postgres, tmp_pat
             asked = {entry: sitecensus.predict(entry, **CRAWL) for entry in order}
             answers.append(pd.concat([asked[site], asked[section]], ignore_index=True))
             answers.append(sitecensus.predict([site, section], offline=True))
-            assert stored_pages(open_store(), site).keys() == {"/", "/beauty/", "/diesel", "/turbo"}
+            assert stored_pages(open_store(), site).keys() == {
+                "/",
+                "/beauty/",
+                "/beauty/lips",
+                "/turbo",
+            }
             assert stored_pages(open_store(), section).keys() == {"/beauty/", *BEAUTY}
     assert answers[0].status.tolist() == ["ok", "ok"]
     for other in answers[1:]:
@@ -47,11 +52,11 @@ def test_a_site_and_its_section_answer_alike_in_any_order(web, postgres, tmp_pat
 def test_a_section_that_is_stored_in_part_is_not_taken_as_read(engine, web):
     web.sites["paper"], site = SITE, web.name("paper")
     sitecensus.crawl(site, **CRAWL)
-    found = sitecensus.predict([f"{site}/beauty/", f"{site}/diesel"], offline=True)
+    found = sitecensus.predict([f"{site}/beauty/", f"{site}/turbo"], offline=True)
     assert found.status.tolist() == ["unfinished", "ok"]
     # A crawl of the page itself that fails takes nothing away.
     web.sites["paper"] = {"*": Reply(status=500)}
-    assert sitecensus.predict(f"{site}/diesel", **CRAWL).status[0] == "ok"
+    assert sitecensus.predict(f"{site}/turbo", **CRAWL).status[0] == "ok"
 
 
 def test_where_a_sections_pages_are_found(engine, web):
