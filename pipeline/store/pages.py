@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     ARRAY,
@@ -23,13 +23,16 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from sitecensus.pipeline.addresses import site_of
-from sitecensus.pipeline.html.links import Link
 from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.store.database import among, copy_rows
 from sitecensus.pipeline.store.tables import labels, links, pages, redirects, sites
 from sitecensus.pipeline.zstandard import zstd
 
+if TYPE_CHECKING:
+    from sitecensus.pipeline.html.links import Link
+
 ROWS_PER_READ = 500
+_PLAN_EACH_TIME = "set local plan_cache_mode = force_custom_plan"
 
 PageId = tuple[int, int]
 """A site's id and a page's key."""
@@ -46,7 +49,7 @@ class PageContent:
     title: str | None
     digest: int
     version: int
-    outlinks: Sequence[Link]
+    outlinks: "Sequence[Link]"
     """To other hosts, which may yet belong to the same site."""
 
 
@@ -136,6 +139,8 @@ def write_pages(
         return []
     twins = [(site_id, key) for (site_id, _), key in stored_twins(connection, changed).items()]
     _delete(connection, twins + [row.id for row in changed if row.id in versions])
+    # Or the check of each row's foreign key would be planned afresh.
+    connection.exec_driver_sql("set local plan_cache_mode = auto")
     copy_rows(connection, pages, _PAGE_COLUMNS, map(_page_values, changed))
     outlinks = (
         (*row.id, link.key, link.url)
@@ -144,6 +149,7 @@ def write_pages(
         if row.site and site_of(link.host, named) != row.site
     )
     copy_rows(connection, links, ["site_id", "page_key", "target_key", "target_url"], outlinks)
+    connection.exec_driver_sql(_PLAN_EACH_TIME)
     keys = [row.content.key for row in changed if row.site]
     connection.execute(delete(redirects).where(among(redirects.c.key, keys)))
     _raise_revisions(connection, {row.site_id for row in changed})
@@ -186,7 +192,7 @@ def write_redirects(connection: Connection, targets: Mapping[int, int]) -> None:
 def use_indexes(connection: Connection) -> None:
     """For this transaction. Statistics and cached plans lag far behind a table being filled."""
     connection.exec_driver_sql("set local enable_seqscan = off")
-    connection.exec_driver_sql("set local plan_cache_mode = force_custom_plan")
+    connection.exec_driver_sql(_PLAN_EACH_TIME)
 
 
 def lock_sites(connection: Connection, site_ids: Iterable[int]) -> None:
