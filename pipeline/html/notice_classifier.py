@@ -43,9 +43,10 @@ class Guess(NamedTuple):
 def classify(text: str) -> Guess:
     words = split_words(text)
     keys, weights, scale, intercepts = _model()
-    features = np.fromiter(features_of(words), np.uint32)
+    # In order, they are found sooner.
+    features = np.sort(np.fromiter(features_of(words), np.uint32))
     rows = keys.searchsorted(features) % len(keys)
-    sums = weights[rows[keys[rows] == features]].sum(axis=0)
+    sums = weights.take(rows[keys[rows] == features], axis=0).sum(axis=0)
     scores = sums * scale / norm_of(words) + intercepts
     return Guess(KINDS[1 + scores[1:].argmax()], scores[0])
 

@@ -19,24 +19,29 @@ MAX_UNCHECKED_TAGS = 30_000
 # With more words than this, menus included, a page is not searched for text held as data.
 _SHELL_WORDS = 300
 
+# Each selector is tried on every tag, so the few tags that many of them are about are set aside.
 _SCAN = (
     frostwork.Page()
     .field("title", "title::text")
-    .field("description", 'meta[name="description" i]::attr(content)')
-    .field("social_description", 'meta[property="og:description"]::attr(content)')
-    .field_join("text", "*:not(script):not(style):not(title)::text", " ")
+    .field_join("text", ":not(script, style, title)::text", " ")
     .field("message_form", "textarea")
-    .field("base", "base::attr(href)")
-    .field_all("hrefs", "a::attr(href), area::attr(href)")
-    .field_all("frames", "frame::attr(src)")
+    .field_all("hrefs", ":is(a, area)::attr(href)")
     .field_all("nofollow_hrefs", 'a[rel*="nofollow" i]::attr(href)')
     .field("language", "html::attr(lang)")
     .field_all("hreflangs", "[hreflang][href]::attr(hreflang)")
     .field_all("hreflang_hrefs", "[hreflang][href]::attr(href)")
+    .field("noscript_refresh", 'noscript meta[http-equiv="refresh" i]::attr(content)')
+    .field_join("aside", ":is(meta, base, frame)")
+)
+_SCAN_ASIDE = (
+    frostwork.Page()
+    .field("description", 'meta[name="description" i]::attr(content)')
+    .field("social_description", 'meta[property="og:description"]::attr(content)')
+    .field("base", "base::attr(href)")
+    .field_all("frames", "frame::attr(src)")
     .field_all("meta_names", "meta[name][content]::attr(name)")
     .field_all("meta_contents", "meta[name][content]::attr(content)")
     .field("refresh", 'meta[http-equiv="refresh" i]::attr(content)')
-    .field("noscript_refresh", 'noscript meta[http-equiv="refresh" i]::attr(content)')
 )
 
 
@@ -86,6 +91,7 @@ def extract(fields: frostwork.Page, html: str) -> dict[str, Any]:
 
 def _scan_html(html: str) -> PageScan:
     found = extract(_SCAN, html)
+    found |= extract(_SCAN_ASIDE, found["aside"])
     is_shell = len(found["text"].split(maxsplit=_SHELL_WORDS)) <= _SHELL_WORDS
     return PageScan(
         title=found["title"] or "",
