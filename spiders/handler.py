@@ -73,6 +73,7 @@ class GuardedHandler(BaseDownloadHandler):
             pycurl.TIMEOUT_MS: max(round(1000 * options.timeout), 1),
             pycurl.CONNECTTIMEOUT: CONNECT_TIMEOUT_SECONDS,
             pycurl.NOSIGNAL: True,
+            pycurl.BUFFERSIZE: 256 << 10,
             pycurl.CAINFO: root_store(),
             pycurl.PROXY_CAINFO: root_store(),
             # With a folder of roots too, libcurl would load the file again for each connection.

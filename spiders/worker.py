@@ -20,6 +20,8 @@ gc.disable()
 import uvloop
 from scrapy.crawler import Crawler
 
+from sitecensus.pipeline.addresses import site_of
+from sitecensus.pipeline.html.notice_classifier import classify
 from sitecensus.pipeline.open_files import allow_open_files
 from sitecensus.spiders.job_spider import scrapy_settings
 from sitecensus.spiders.jobs import CrawlJob, FetchJob
@@ -35,6 +37,8 @@ def main() -> None:
     others = []
     try:
         first, *rest = parent.recv()
+        if rest:
+            _load_tables()
         for job in rest:
             with Connection(recv_handle(parent)) as pipe:
                 others.append(_Process(target=_crawl, args=(job, pipe.send)))
@@ -50,6 +54,12 @@ def main() -> None:
         parent.send(message)
 
     _crawl(first, send)
+
+
+def _load_tables() -> None:
+    """The public suffixes and the weights for notices, which each process would load for itself."""
+    site_of("example.org")
+    classify("")
 
 
 def _crawl(job: CrawlJob | FetchJob, send: Callable[[object], None]) -> None:

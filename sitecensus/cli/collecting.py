@@ -1,6 +1,5 @@
 """Commands that bring in pages and labels."""
 
-import gc
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,8 +26,6 @@ def crawl(sites: str | None = None, /, *, top: int | None = None, **options: Any
         sites: A ranking, a spreadsheet or plain lines. Without it: the listed sites that are due.
         top: Only this many of the best ranked.
     """
-    # Imports and a long list make many objects and no garbage.
-    gc.set_threshold(100_000)
     summary = sitecensus.crawl(sites, top=top, **options)
     say(
         f"Fetched {summary.fetched:,} pages in {summary.seconds:,.0f} s; "
