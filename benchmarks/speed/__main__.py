@@ -23,6 +23,7 @@ from benchmarks.speed.measuring import Bench
 
 PARTS = {
     "crawl": crawling.against_baseline,
+    "crawl-cpu": crawling.cpu_a_page,
     "features": features.against_baseline,
     "train": training.against_baseline,
     "predict": predicting.measure,
@@ -41,10 +42,11 @@ parser.add_argument("data", type=Path)
 parser.add_argument("sites", type=Path)
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
 parser.add_argument("--size", type=float, default=1.0, help="scale the generated inputs")
+parser.add_argument("--before", metavar="COMMIT", help="also run this one in `crawl-cpu`")
 arguments = parser.parse_args()
 
 print("| Work | sitecensus | Baseline | Ratio | Peak memory | Check |\n|---|---|---|---|---|---|")
 for name in arguments.parts or PARTS:
     with tempfile.TemporaryDirectory() as scratch:
         folders = arguments.data.resolve(), arguments.sites.resolve(), Path(scratch)
-        PARTS[name](Bench(*folders, arguments.size))
+        PARTS[name](Bench(*folders, arguments.size, arguments.before))

@@ -30,6 +30,14 @@ class Bench:
     sites: Path
     scratch: Path
     size: float
+    before: str | None = None
+    """An earlier commit to compare with."""
+
+    def earlier_checkout(self) -> Path:
+        folder = self.scratch / "before"
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ".", folder], check=True)
+        subprocess.run(["git", "checkout", "--quiet", self.before], cwd=folder, check=True)
+        return folder
 
     def sized(self, count: int) -> int:
         return max(1, round(count * self.size))

@@ -6,7 +6,11 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-_HEAD = b"HTTP/1.1 %b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
+# wget2 keeps a connection only when it is told that it may.
+_HEAD = (
+    b"HTTP/1.1 %b\r\nConnection: keep-alive\r\n"
+    b"Content-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
+)
 
 Pages = Callable[[bytes, bytes], bytes | None]
 """From a Host header and a path to HTML."""
