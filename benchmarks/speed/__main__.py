@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.speed import (
     crawling,
+    extracting,
     features,
     planning,
     predicting,
@@ -24,6 +25,7 @@ from benchmarks.speed.measuring import Bench
 PARTS = {
     "crawl": crawling.against_baseline,
     "crawl-cpu": crawling.cpu_a_page,
+    "extract": extracting.against_resiliparse,
     "features": features.against_baseline,
     "train": training.against_baseline,
     "predict": predicting.measure,
