@@ -3,8 +3,8 @@
     python -m benchmarks.history DATA_FOLDER [PART]...
 
 The folder holds panel/{people.csv,visits.csv,visitors.csv.gz,pages.jsonl.gz},
-ontologies/shopify-categories.txt and cases/history. Name any of the parts cases, speed, subjects
-and accuracy to run only those. Only aggregates are printed.
+ontologies/shopify-categories.txt and cases/history. Name any of the parts cases, privacy, speed,
+subjects and accuracy to run only those. Only aggregates are printed.
 """
 
 import gzip
@@ -26,6 +26,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.history_cases import cases
+from benchmarks.history_privacy import privacy
 from benchmarks.history_subjects import subjects, titles
 from sitecensus.cli.output import print_table, say
 from sitecensus.pipeline.addresses import host_of, page_key, site_of
@@ -156,6 +157,8 @@ def main(data: Path, parts: Sequence[str]) -> None:
         mapping_speed(data / "ontologies/shopify-categories.txt", pages)
     if "cases" in parts:
         cases(data / "cases/history")
+    if "privacy" in parts:
+        privacy(data / "cases/history")
     if "subjects" in parts:
         subjects(by_site)
         titles()
@@ -164,4 +167,4 @@ def main(data: Path, parts: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ("speed", "cases", "subjects", "accuracy"))
+    main(Path(sys.argv[1]), sys.argv[2:] or ("speed", "cases", "privacy", "subjects", "accuracy"))

@@ -13,6 +13,7 @@ from sitecensus.pipeline.history.interests import file_by_ontology
 from sitecensus.pipeline.history.ontology import BUILT_IN, built_in
 from sitecensus.pipeline.history.placing import place
 from sitecensus.pipeline.history.records import Page
+from sitecensus.pipeline.history.support import MIN_SOURCES
 from sitecensus.pipeline.html.records import PageText
 
 PAGES_A_SITE = 4
@@ -80,7 +81,8 @@ def subjects(texts: dict[str, list[PageText]]) -> None:
         ]
         placed = place(pages)
         filed = file_by_ontology(placed.pages, built_in(ontology)) if ontology else placed.filed
-        unfiled = {"": len(placed.pages) - len(filed), PRIVATE: len(pages) - len(placed.pages)}
+        screened = len(placed.pages) + len(placed.unclear)
+        unfiled = {"": screened - len(filed), PRIVATE: len(pages) - screened}
         return Counter(one.interest for one in filed) + Counter(unfiled)
 
     rows = []
@@ -93,11 +95,11 @@ def subjects(texts: dict[str, list[PageText]]) -> None:
                 placed += found.total() - found[""] - found[PRIVATE]
             hidden = placements(SENSITIVE, ontology, with_text)
             shares = f"{placed / total:.0%} of {total}", f"{right / placed:.0%}"
-            withheld = f"{hidden[PRIVATE] / hidden.total():.0%} of {hidden.total()}"
+            withheld = f"{(hidden[PRIVATE] + hidden['']) / hidden.total():.0%} of {hidden.total()}"
             rows.append(
                 [ontology or "by meaning", "text" if with_text else "title", *shares, withheld]
             )
-    print_table(["ontology", "from", "placed", "right", "sensitive sites' pages withheld"], rows)
+    print_table(["ontology", "from", "placed", "right", "sensitive sites' pages left out"], rows)
 
 
 def titles(first_row: int = 2) -> None:
@@ -105,11 +107,11 @@ def titles(first_row: int = 2) -> None:
     lines = Path(__file__).with_name("history_titles.tsv").read_text("utf-8").splitlines()
     outcomes: dict[bool, list[bool]] = {True: [], False: []}
     for expected, title in (line.split("\t") for line in lines[first_row::2]):
-        placed = place([_page(0, title)])
-        found = "".join(one.interest for one in placed.filed) if placed.pages else PRIVATE
-        outcomes[expected == PRIVATE].append(found == expected)
+        # On enough sites to support itself, so that the words alone decide.
+        filed = place([_page(number, title) for number in range(MIN_SOURCES)]).filed
+        outcomes[expected == PRIVATE].append((filed[0].interest if filed else PRIVATE) == expected)
     withheld, right = (f"{sum(own)} of {len(own)}" for own in outcomes.values())
-    say(f"Model-written titles: {withheld} private ones withheld, {right} others placed rightly")
+    say(f"Model-written titles: {withheld} private ones left out, {right} others placed rightly")
 
 
 def _page(number: int, title: str, path: str = "/", text: str = "") -> Page:

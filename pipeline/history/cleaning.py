@@ -44,9 +44,8 @@ class Dropped(StrEnum):
     SEARCH = "search engine's page without a search"
     SIGN_IN = "sign-in page"
     DUPLICATE = "merged with a duplicate"
-    # One count for both, since a count of sensitive pages would itself tell something.
     PRIVATE = "signed-in tool or sensitive subject"
-    NO_SUBJECT = "no clear subject"
+    NO_SUBJECT = "no clear subject, or too little on it"
 
 
 class Cleaned(NamedTuple):

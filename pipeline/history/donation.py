@@ -32,16 +32,18 @@ class Donation:
     """The sites that were never offered. They are not written."""
 
     @classmethod
-    def of(cls, pages: Sequence[Page], gender: str, age: int) -> "Donation":
-        """Offers only the sites that a report could name, and counts no private page.
+    def of(cls, history: Sequence[Page], gender: str, age: int) -> "Donation":
+        """Offers only the sites that a report could name, and only the pages that count there.
 
         Harmless titles do not vouch for a site: a parish, a nursery and an employer all have them.
         """
-        placed = place(pages)
+        placed = place(history)
         offered = set(map(site_of, placed.site_names.values()))
-        homes = by_site(page for page in placed.pages if page.site in offered)
+        homes = by_site(
+            page for page in placed.pages if page.site in offered and not page.is_search
+        )
         sites = tuple((home.site, home.visits) for home in homes)
-        withheld = {page.site for page in pages} - dict(sites).keys()
+        withheld = {page.site for page in history} - dict(sites).keys()
         person = f"p{secrets.token_hex(8)}"
         return cls(person, checked_gender(gender), checked_age(age), sites, frozenset(withheld))
 

@@ -12,11 +12,12 @@ PERSONAL = frozenset({
     "Obituaries", "Wills and estates", "Law and lawyers", "Credit scores", "Personal and car loans",
     "Baby names and showers", "Slang and swearing", "AI character chat",
 })  # fmt: skip
-# These count under their heading, but their names hint at health, origin or debt.
+# These count under their heading, but their names hint at health, a birth, origin, debt or the law.
 UNNAMED = frozenset({
     "Low-carb cooking", "Senior fitness", "Glasses and contact lenses", "Oral care products",
     "Wigs and braids", "English as a second language", "Student loans and scholarships",
-    "Social work and community services",
+    "Social work and community services", "Baby gear", "New baby keepsakes", "Babies and toddlers",
+    "Sports nutrition", "People and business directories", "Driving licenses and registration",
 })  # fmt: skip
 # What a page is, and not what its reader cares about.
 NO_INTEREST = frozenset({

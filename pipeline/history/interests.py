@@ -1,6 +1,6 @@
-"""A person's interests, ranked, from pages that are already known not to be sensitive."""
+"""A person's interests, ranked, from the pages that count."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,26 +14,15 @@ from sitecensus.pipeline.history.mapping import ConceptMap
 from sitecensus.pipeline.history.ontology import Ontology, display_name
 from sitecensus.pipeline.history.page_terms import MAX_HEADING_CHARACTERS, count_page_terms
 from sitecensus.pipeline.history.records import Page
-from sitecensus.pipeline.history.timeline import shares_by_month
-from sitecensus.pipeline.history.weights import page_weights
+from sitecensus.pipeline.history.support import Filed, little_known_name, supported
+from sitecensus.pipeline.history.timeline import month_of
+from sitecensus.pipeline.history.weights import filed_weights
 
 # Below this cosine, a match with a concept is usually one stray word.
 MIN_CONCEPT_SIMILARITY = 0.1
 # An interest shows this many topics and sites, each with at least this share of it.
 MAX_NAMES, MIN_NAME_SHARE = 4, 0.04
 MAX_PAGES_SHOWN = 8
-# A narrow topic with fewer titles behind it would give those pages away.
-MIN_TOPIC_TITLES = 3
-
-
-class Filed(NamedTuple):
-    """A page under an interest."""
-
-    page: Page
-    interest: str
-    topic: str
-    """A narrower subject, or empty."""
-    similarity: float
 
 
 class Example(NamedTuple):
@@ -54,7 +43,7 @@ class Interest:
     sites: tuple[str, ...]
     """Its main well-known sites."""
     months: Mapping[str, float]
-    """Its share of each month, such as "2026-03", in which any page was placed."""
+    """Its share of each month, such as "2026-03", in which any interest had enough sources."""
     examples: tuple[Example, ...]
     """Empty unless the pages were asked for."""
 
@@ -71,24 +60,22 @@ def file_by_ontology(pages: Sequence[Page], ontology: Ontology) -> list[Filed]:
     for page, at, similarity in zip(pages, *(part.tolist() for part in closest), strict=True):
         (top, *below), _, is_sensitive = ontology.concepts[at]
         if similarity >= MIN_CONCEPT_SIMILARITY and not is_sensitive:
-            filed.append(
-                Filed(page, display_name(top), display_name("".join(below[-1:])), similarity)
-            )
+            names = display_name(top), display_name("".join(below[-1:]))
+            little_known = little_known_name(page, known_site(host_of(page.url)))
+            filed.append(Filed(page, *names, similarity, little_known))
     return filed
 
 
 def rank_interests(
     filed: Sequence[Filed], site_names: Mapping[str, str], show_pages: bool = False
 ) -> list[Interest]:
-    """`site_names` holds the name to show for each page's address, where there is one."""
-    weights = page_weights([one.page for one in filed])
+    """Of `reportable` pages. `site_names` has the name to show for an address, if any."""
+    weights = filed_weights(filed)
     members: dict[str, list[tuple[Filed, float]]] = defaultdict(list)
     for one, weight in zip(filed, weights.tolist(), strict=True):
         members[one.interest].append((one, weight))
-    months = shares_by_month(
-        (one.interest, one.page.times, weight) for own in members.values() for one, weight in own
-    )
-    topics = reportable_topics(filed)
+    months = _shares_by_month(filed, weights.tolist())
+    topics = reportable_topics(filed) - members.keys()
     interests = [
         Interest(
             name=name,
@@ -104,19 +91,31 @@ def rank_interests(
     return sorted(interests, key=lambda interest: -interest.share)
 
 
+def reportable(filed: Sequence[Filed]) -> list[Filed]:
+    """The pages of the interests that have enough sources to be shown."""
+    shown = supported((one.interest, one, one.page.visits) for one in filed)
+    return [one for one in filed if one.interest in shown]
+
+
 def reportable_topics(filed: Iterable[Filed]) -> set[str]:
-    """One unlisted site names no topic: it may be an intranet or an unrecognised brand."""
-    titles, sites, public = defaultdict(set), defaultdict(set), set()
-    for page, _, topic, _ in filed:
-        titles[topic].add(page.title or page.url)
-        sites[topic].add(page.site)
-        if topic not in public and (page.is_search or known_site(host_of(page.url))):
-            public.add(topic)
+    """Repeated visits do not help: a narrow topic with fewer titles would give those pages away."""
+    return supported((one.topic, one, 1) for one in filed) - UNNAMED
+
+
+def _shares_by_month(
+    filed: Sequence[Filed], weights: Sequence[float]
+) -> dict[str, dict[str, float]]:
+    """Pages spread their weight over their visits. An interest needs its sources in each month."""
+    visits = Counter((month_of(t), at) for at, one in enumerate(filed) for t in one.page.times)
+    shown = supported(((m, filed[at].interest), filed[at], n) for (m, at), n in visits.items())
+    months: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for (month, at), count in visits.items():
+        if (month, filed[at].interest) in shown:
+            months[month][filed[at].interest] += weights[at] * count / len(filed[at].page.times)
     return {
-        topic
-        for topic, own in titles.items()
-        if len(own) >= MIN_TOPIC_TITLES and (len(sites[topic]) > 1 or topic in public)
-    } - UNNAMED
+        month: {name: weight / sum(own.values()) for name, weight in own.items()}
+        for month, own in sorted(months.items())
+    }
 
 
 def _strongest(weighted: Iterable[tuple[str, float]]) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from sitecensus.pipeline.history.known_sites import KnownSite
 from sitecensus.pipeline.history.page_words import page_words
 from sitecensus.pipeline.history.records import Page
 
-MIN_SIMILARITY = 0.4
+MIN_SIMILARITY = 0.35
 # A listed site's own subject counts this much beside the page's words.
 SITE_WEIGHT = 0.4
 # On a site with one subject, a weaker match under another heading is usually a pun or a name.
@@ -30,6 +30,9 @@ PRIVATE_SIMILARITY = 0.3
 # One word can give a page away. It must be clearly private, carry this much of the text, and not
 # be explained by the rest, as "injured" is in a match report.
 WORD_SIMILARITY, WORD_LEAD, WORD_STRENGTH, WORD_MARGIN = 0.45, 0.2, 0.2, 0.2
+# A page is clear if a harmless subject leads every private one by this much, and if this much of
+# its text is in known words. Slang and brands are the words that are not.
+CLEAR_MARGIN, CLEAR_KNOWN_SHARE = 0.2, 0.6
 # With this share of foreign titles in a history, a lone foreign word is no longer taken for a name.
 FOREIGN_SHARE = 0.2
 _BLOCK_PAGES, _SAMPLE_PAGES = 10_000, 500
@@ -37,9 +40,10 @@ _BLOCK_PAGES, _SAMPLE_PAGES = 10_000, 500
 
 class Meaning(NamedTuple):
     subject: int
-    """The row of the closest subject that is not private, or else the site's own, or else -1."""
+    """The row of the closest subject if the page is clear, or else the site's own, or else -1."""
     similarity: float
     is_private: bool
+    is_clear: bool
 
 
 def read_meanings(pages: Sequence[Page], sites: Sequence[KnownSite | None]) -> list[Meaning]:
@@ -64,6 +68,7 @@ def _meanings(readings: Readings, site_subjects: Sequence[int]) -> list[Meaning]
     private, harmless = _closest_of_each_kind(readings.vectors)
     is_hidden = (private >= PRIVATE_SIMILARITY) & (private >= harmless)
     is_near = private + WORD_MARGIN >= harmless
+    is_clear = (harmless >= private + CLEAR_MARGIN) & (readings.known_share >= CLEAR_KNOWN_SHARE)
 
     words = readings.words.tocoo()
     is_strong = (words.data >= WORD_STRENGTH) & is_near[words.row]
@@ -80,8 +85,9 @@ def _meanings(readings: Readings, site_subjects: Sequence[int]) -> list[Meaning]
     headings, is_narrow = _headings()
     is_off_topic = (own >= 0) & is_narrow[own] & (headings[closest] != headings[own])
     needed = np.where(is_off_topic, OFF_TOPIC_SIMILARITY, MIN_SIMILARITY)
-    closest = np.where(best >= needed, closest, own)
-    return list(map(Meaning, closest.tolist(), best.tolist(), is_hidden.tolist()))
+    is_clear &= best >= needed
+    columns = np.where(is_clear, closest, own), best, is_hidden, is_clear
+    return list(map(Meaning, *(column.tolist() for column in columns)))
 
 
 def _closest_of_each_kind(vectors: Vectors) -> tuple[Vectors, Vectors]:

@@ -22,7 +22,7 @@ _FRONT_PAGE = re.compile(
     r"|paginainiziale|stronagłówna|главная(?:страница)?|ホーム|トップ(?:ページ)?|首页"
 )
 # A forum or channel, whose name is run together as a site's is.
-_COMMUNITY = re.compile(r"/(?:r/|c/|groups/|@)([a-z]+)", re.IGNORECASE)
+_COMMUNITY = re.compile(r"/(?:r/|c/|groups/|@)([a-z]\w*)", re.IGNORECASE)
 
 
 def page_words(page: Page, is_known_site: bool) -> str:
@@ -34,9 +34,13 @@ def page_words(page: Page, is_known_site: bool) -> str:
         words += path if len(path := path_words(page.url)) > 1 or not page.title else []
         if not is_known_site:
             words.append(_name_words(page.site.partition(".")[0]))
-    if community := _COMMUNITY.search(page.url):
-        words.append(_name_words(community[1].lower()))
+    if community := community_of(page):
+        words.append(_name_words(community))
     return " ".join([*words, page.text[:MAX_TEXT_CHARACTERS]])
+
+
+def community_of(page: Page) -> str:
+    return found[1].lower() if (found := _COMMUNITY.search(page.url)) else ""
 
 
 def title_without_brand(page: Page) -> str:

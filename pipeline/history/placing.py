@@ -1,77 +1,101 @@
-"""Each page under the subject that it is about, and the private pages under none."""
+"""Which pages count, on evidence that they are harmless, and under which subject."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from functools import cache
 from typing import NamedTuple
 
-from sitecensus.pipeline.addresses import MAX_HOST_LENGTH, host_of
+import numpy as np
+
+from sitecensus.pipeline.addresses import as_url
 from sitecensus.pipeline.features.subjects import load_subjects
 from sitecensus.pipeline.history.headings import NO_INTEREST, heading_of
-from sitecensus.pipeline.history.interests import Filed
-from sitecensus.pipeline.history.known_sites import KnownSite, SiteKind, known_site
-from sitecensus.pipeline.history.meaning import Meaning, read_meanings
 from sitecensus.pipeline.history.page_words import title_without_brand
 from sitecensus.pipeline.history.records import Page, is_bare
-from sitecensus.pipeline.history.sensitive import has_sensitive_word
-from sitecensus.pipeline.history.signed_in import is_signed_in
+from sitecensus.pipeline.history.screening import Screened, screen
+from sitecensus.pipeline.history.support import MIN_SOURCES, Filed, sources_by_key
 
-# With this share of its pages sensitive, a site is itself a hint.
-SENSITIVE_SITE_SHARE = 0.5
 # A site's name alone easily misleads: sentry.io is not about war.
 MIN_NAME_SIMILARITY = 0.6
+# Subjects under one heading support each other from this cosine, as bread and cakes do.
+RELATED_SIMILARITY = 0.35
 
 
 class Placed(NamedTuple):
     pages: list[Page]
-    """Those that are neither on a signed-in tool nor sensitive."""
+    """Those that count. Of a page that counts only for its well-known site, no more is left."""
     filed: list[Filed]
-    """Those of them that have a clear subject."""
+    """Those of them that have a subject."""
     site_names: dict[str, str]
     """By page address, the well-known public site that may be named for it."""
+    unclear: list[Page]
+    """Those that show no sign of being private, but too little evidence of being harmless."""
+
+    @property
+    def bare_visits(self) -> list[Page]:
+        """The unclear pages that tell only their site's name, for whoever can vouch for that."""
+        return [page for page in self.unclear if not page.is_search and _is_name_alone(page)]
 
 
 def place(history: Sequence[Page]) -> Placed:
-    pages = [page for page in history if page.is_search or not is_signed_in(page)]
-    listed = list(map(_known_site, pages))
-    meanings = read_meanings(pages, listed)
-    flags = list(map(_is_private, pages, listed, meanings))
-    flagged = Counter(page.site for page in compress(pages, flags))
-    totals = Counter(page.site for page in pages)
-    hints = {site for site, n in flagged.items() if n >= SENSITIVE_SITE_SHARE * totals[site]}
-
-    labels = [(heading_of(subject), subject.name) for subject in load_subjects().rows]
-    placed = Placed([], [], {})
-    for page, known, flag, meaning in zip(pages, listed, flags, meanings, strict=True):
-        # A well-known site is about many things, so its other pages still count, unnamed.
-        if flag or (page.site in hints and not (known or page.is_search)):
+    screened = screen(history)
+    filings = list(map(_filing, screened))
+    topics = _supported_topics([one for one in filings if one])
+    placed = Placed([], [], {}, [])
+    for (page, known, meaning, may_name_site, _), one in zip(screened, filings, strict=True):
+        is_filed = one is not None and (one.is_listed_so or one.topic in topics)
+        is_visit = known and not page.is_search and (meaning.subject >= 0 or _has_no_words(page))
+        if not (is_filed or is_visit):
+            placed.unclear.append(page)
             continue
-        placed.pages.append(page)
-        is_clear = meaning.subject >= 0
-        if is_clear and not known and _is_name_alone(page):
-            is_clear = meaning.similarity >= MIN_NAME_SIMILARITY
-        if is_clear and labels[meaning.subject][1] not in NO_INTEREST:
-            placed.filed.append(Filed(page, *labels[meaning.subject], meaning.similarity))
-        # A title that was not understood may yet be sensitive, so it vouches for no site.
-        is_harmless = known and (is_clear or not title_without_brand(page))
-        if known and is_harmless and page.site not in hints and not page.is_search:
-            placed.site_names[page.url] = known.name
+        if one and is_filed:
+            placed.filed.append(one)
+        counted = page
+        if known and not meaning.is_clear:
+            # Its words may be private, so no model or ontology gets to read them.
+            counted = page._replace(url=as_url(known.name), title="", text="")
+        placed.pages.append(counted)
+        if known and is_visit and may_name_site:
+            placed.site_names[page.url] = placed.site_names[counted.url] = known.name
     return placed
 
 
-def _known_site(page: Page) -> KnownSite | None:
-    """People also search for a site by its name."""
-    if not page.is_search:
-        return known_site(host_of(page.url))
-    name = "".join(page.title[:MAX_HOST_LENGTH].lower().split())
-    return known_site(name if "." in name else f"{name}.com")
+def _filing(screened: Screened) -> Filed | None:
+    page, known, meaning, _, little_known = screened
+    if meaning.subject < 0:
+        return None
+    topic = load_subjects().rows[meaning.subject].name
+    is_weak = not known and meaning.similarity < MIN_NAME_SIMILARITY and _is_name_alone(page)
+    if is_weak or topic in NO_INTEREST:
+        return None
+    heading = _headings()[topic]
+    is_listed_so = known is not None and _headings().get(known.about) == heading
+    return Filed(page, heading, topic, meaning.similarity, little_known, is_listed_so)
+
+
+def _supported_topics(filed: Sequence[Filed]) -> set[str]:
+    """The subjects that have enough sources, together with those related to them."""
+    sources = sources_by_key((one.topic, one, one.page.visits) for one in filed)
+    rows = {subject.name: row for row, subject in enumerate(load_subjects().rows)}
+    topics = np.array(list(sources), np.str_)
+    vectors = load_subjects().vectors[[rows[topic] for topic in sources]]
+    headings = np.array([_headings()[topic] for topic in sources], np.str_)
+    related = (vectors @ vectors.T >= RELATED_SIMILARITY) & (headings[:, None] == headings)
+    return {
+        topic
+        for topic, near in zip(sources, related, strict=True)
+        if len(set().union(*(sources[other] for other in topics[near]))) >= MIN_SOURCES
+    }
+
+
+def _has_no_words(page: Page) -> bool:
+    return len(title_without_brand(page)) <= 1
 
 
 def _is_name_alone(page: Page) -> bool:
     """A home page whose title, if it has one, only repeats the site's name."""
-    return is_bare(page._replace(title="")) and not title_without_brand(page)
+    return is_bare(page._replace(title="")) and _has_no_words(page)
 
 
-def _is_private(page: Page, known: KnownSite | None, meaning: Meaning) -> bool:
-    is_listed_so = known is not None and known.kind is not SiteKind.PUBLIC
-    return is_listed_so or meaning.is_private or has_sensitive_word(page)
+@cache
+def _headings() -> dict[str, str]:
+    return {subject.name: heading_of(subject) for subject in load_subjects().rows}

@@ -1,7 +1,6 @@
 """When a person browses, in this machine's time zone."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 from time import localtime
@@ -39,18 +38,8 @@ def period_of(pages: Iterable[Page]) -> tuple[datetime, datetime] | None:
     return first, last
 
 
-def shares_by_month(
-    pages: Iterable[tuple[str, Sequence[float], float]],
-) -> dict[str, dict[str, float]]:
-    """Each month's split among names, from pages that spread their weight over their visits."""
-    months: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for name, times, weight in pages:
-        for time in times:
-            months[_local(time // _QUARTER_HOUR_S)[0]][name] += weight / len(times)
-    return {
-        month: {name: weight / sum(own.values()) for name, weight in own.items()}
-        for month, own in sorted(months.items())
-    }
+def month_of(time: float) -> str:
+    return _local(time // _QUARTER_HOUR_S)[0]
 
 
 @lru_cache(maxsize=1 << 16)

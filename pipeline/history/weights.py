@@ -6,6 +6,7 @@ import numpy as np
 
 from sitecensus.pipeline.history.matrices import numbered
 from sitecensus.pipeline.history.records import Page
+from sitecensus.pipeline.history.support import Filed
 from sitecensus.pipeline.models.shares import Floats
 
 MAX_SITE_SHARE = 0.2
@@ -26,6 +27,17 @@ def page_weights(pages: Sequence[Page]) -> Floats:
     sites = numbered(page.site for page in pages)
     totals = np.asarray(np.bincount(sites, weights), np.float64)
     return np.asarray(weights * np.minimum(1, _cap(totals) / totals)[sites])
+
+
+def filed_weights(filed: Sequence[Filed]) -> Floats:
+    """Page weights in which no little-known site outweighs the rest of an interest."""
+    weights = page_weights([one.page for one in filed])
+    interests = numbered(one.interest for one in filed)
+    parts = numbered((one.interest, one.little_known) for one in filed)
+    own = np.bincount(parts, weights)[parts]
+    rest = np.bincount(interests, weights)[interests] - own
+    is_little_known = [bool(one.little_known) for one in filed]
+    return np.where(is_little_known, weights * np.minimum(1, rest / own), weights)
 
 
 def _cap(totals: Floats) -> float:

@@ -51,8 +51,9 @@ def donate(
     """
     from sitecensus.pipeline.history.donation import COLUMNS, Donation
 
-    pages = clean(read_own(file, browser, output).entries).pages
-    offered = Donation.of(pages, gender, age).without([drop] if isinstance(drop, str) else drop)
+    pages, searches, _ = clean(read_own(file, browser, output).entries)
+    offered = Donation.of(pages + searches, gender, age)
+    offered = offered.without([drop] if isinstance(drop, str) else drop)
     donation = review(offered) if review and offered.sites else offered
     if donation:
         if not donation.sites:

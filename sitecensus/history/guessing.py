@@ -1,6 +1,6 @@
 """Gender and age: from a trained person model, from the shipped one, or from a site model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -61,12 +61,15 @@ def guess(
         origin = f"From the {trained.method!r} person model, trained on {trained.people:,} people."
         return guesses, Basis(trained.groups, origin + caveat)
     every = (place(with_site_texts(with_texts(own, texts.by_url), texts)) for own in histories)
-    placements = [placed] if placed else every
+    placements: Iterable[Placed] = [placed] if placed else every
     if named:
         origin = (
             f"A rough, uncalibrated estimate from the audiences that site model {named.version} "
             "predicts for the visited sites, in that model's age bands."
         )
+        if not placed:
+            # Only a report is shared. A table's sites may be little known, yet stored.
+            placements = (own._replace(pages=own.pages + own.unclear) for own in placements)
         guesses = guess_from_sites(placements, named.model, texts.by_site)
         return guesses, Basis(reported_groups(named.model), origin)
     origin = (

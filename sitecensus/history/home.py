@@ -1,7 +1,7 @@
 """What a home adds to a profile, if there is a home. Nothing here creates or downloads one."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sitecensus.pipeline.errors import InputError, ModelError, StoreError
@@ -21,7 +21,7 @@ class Stored(NamedTuple):
 
 
 def read_home(
-    histories: Sequence[Sequence[Page]], method: str | None, ontology: str | None = None
+    histories: Iterable[Iterable[Page]], method: str | None, ontology: str | None = None
 ) -> Stored:
     """A store that is out of reach is an error only if something in it was asked for by name."""
     if method:
@@ -45,7 +45,7 @@ def read_home(
 
 
 def _read_store(
-    histories: Sequence[Sequence[Page]], method: str | None, ontology: str | None
+    histories: Iterable[Iterable[Page]], method: str | None, ontology: str | None
 ) -> Stored:
     from sitecensus.pipeline.store.database import open_store
     from sitecensus.pipeline.store.ontologies import load_ontology
@@ -55,4 +55,4 @@ def _read_store(
     with open_store().connect() as connection:
         concepts = load_ontology(connection, ontology) if ontology else None
         model = load_person_model(connection, method)
-        return Stored(stored_texts(connection, histories), model, concepts)
+        return Stored(stored_texts(connection, list(map(list, histories))), model, concepts)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,17 @@ from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.history.cleaning import Dropped, clean
 from sitecensus.pipeline.history.country import Country, country_of, public_ip
 from sitecensus.pipeline.history.fetchable import plan_fetch
-from sitecensus.pipeline.history.interests import Interest, file_by_ontology, rank_interests
+from sitecensus.pipeline.history.interests import (
+    Interest,
+    file_by_ontology,
+    rank_interests,
+    reportable,
+)
 from sitecensus.pipeline.history.page_texts import main_texts, with_site_texts, with_texts
 from sitecensus.pipeline.history.person_model import Guess
 from sitecensus.pipeline.history.placing import place
 from sitecensus.pipeline.history.records import Page
+from sitecensus.pipeline.history.screening import screen
 from sitecensus.pipeline.history.selection import Selection
 from sitecensus.pipeline.history.signed_in import is_signed_in
 from sitecensus.pipeline.history.timeline import Rhythm, period_of, rhythm_of
@@ -32,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Coverage:
-    """What was read, and what became of it."""
+    """What was read, and what became of it. A report to share gives only part of this."""
 
     sources: list[str]
     addresses: int
@@ -48,7 +55,7 @@ class Coverage:
     fetched_pages: int | None
     """None unless fetching was asked for."""
     period: tuple[datetime, datetime] | None
-    """The earliest and the latest of those visits."""
+    """The earliest and the latest visit to a page that counts."""
 
 
 @dataclass(frozen=True)
@@ -107,19 +114,22 @@ def profile(
     country = country_of(address, Path(geoip) if geoip else None) if address else None
 
     cleaned = clean(entries)
-    pages = [page for page in cleaned.pages if not is_signed_in(page)]
-    stored = read_home([pages], method, ontology)
-    pages = with_texts(pages, stored.texts.by_url)
-    fetched = _fetch(pages, crawl) if fetch else {}
+    stored = read_home([filterfalse(is_signed_in, cleaned.pages)], method, ontology)
+    pages = with_texts(cleaned.pages, stored.texts.by_url)
+    fetched = _fetch(pages + cleaned.searches, crawl) if fetch else {}
     pages = with_texts(pages, fetched)
     placed = place(with_site_texts(pages, stored.texts) + cleaned.searches)
-    filed = file_by_ontology(placed.pages, stored.ontology) if stored.ontology else placed.filed
-    (estimate,), basis = guess([pages], stored, named, placed)
+    filed = reportable(
+        file_by_ontology(placed.pages, stored.ontology) if stored.ontology else placed.filed
+    )
+    counted = [page for page in placed.pages if not page.is_search]
+    (estimate,), basis = guess([counted], stored, named, placed)
 
     dropped += cleaned.dropped
-    dropped[Dropped.PRIVATE] = len(cleaned.pages) + len(cleaned.searches) - len(placed.pages)
-    dropped[Dropped.NO_SUBJECT] = len(placed.pages) - len(filed)
-    read = [page for page in placed.pages if not page.is_search]
+    screened = placed.pages + placed.unclear
+    dropped[Dropped.PRIVATE] = len(cleaned.pages) + len(cleaned.searches) - len(screened)
+    dropped[Dropped.NO_SUBJECT] = len(screened) - len(filed)
+    read = [page for page in screened if not page.is_search]
     coverage = Coverage(
         sources=history.sources,
         addresses=len(history.entries),
@@ -128,7 +138,7 @@ def profile(
         pages=len(read),
         sites=len({page.site for page in read}),
         visits=sum(page.visits for page in read),
-        searches=len(placed.pages) - len(read),
+        searches=len(screened) - len(read),
         stored_pages=len(stored.texts.by_url),
         fetched_pages=len(fetched) if fetch else None,
         period=period_of(placed.pages),
@@ -156,6 +166,7 @@ def _fetch(pages: Sequence[Page], crawl: Mapping[str, Any]) -> dict[str, str]:
     from sitecensus.spiders.options import CrawlOptions
 
     options = CrawlOptions(**crawl)
-    plan = plan_fetch(place(pages).pages, options.max_pages)
+    allowed = [one.page for one in screen(pages) if not one.page.is_search]
+    plan = plan_fetch(allowed, options.max_pages)
     texts = main_texts(fetch_pages(plan, options))
     return {url: text for address, text in texts.items() for url in plan[address]}

@@ -1,10 +1,12 @@
 """A person's profile in words, and as one HTML page."""
 
 from calendar import day_abbr, day_name
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
+from sitecensus.pipeline.history.cleaning import Dropped
 from sitecensus.pipeline.history.people import ATTRIBUTES
 from sitecensus.pipeline.history.person_model import NOT_ENOUGH
 from sitecensus.pipeline.labels import attribute_columns
@@ -21,6 +23,8 @@ LIKELY_SHARE = 0.7
 # An hour or day is called the busiest only at this many times the average.
 PEAK_RATIO = 1.2
 MAX_INTERESTS, MAX_CHARTED_INTERESTS, MAX_MONTHS = 15, 6, 12
+_TELLING = (Dropped.PRIVATE, Dropped.NO_SUBJECT, Dropped.BY_REQUEST)
+_MERGED = "not counted: unclear, too rare, signed-in, sensitive or left out by choice"
 
 
 class Verdict(NamedTuple):
@@ -67,11 +71,20 @@ def history_report(profile: "Profile") -> str:
         profile=profile,
         verdicts=verdicts(profile),
         days=list(days),
+        left_out=_left_out(profile),
         main=profile.interests[:MAX_INTERESTS],
         others=profile.interests[MAX_INTERESTS:],
         months=_months(profile.interests),
         rhythms=_rhythms(profile.rhythm) if profile.rhythm else [],
     )
+
+
+def _left_out(profile: "Profile") -> Counter[str]:
+    """A report to share has one count for all that a reader could take for something to hide."""
+    counts = Counter[str]()
+    for reason, count in profile.coverage.dropped.items():
+        counts[_MERGED if reason in _TELLING and not profile.shows_pages else reason] += count
+    return counts
 
 
 def _words(shares: Mapping[str, float]) -> str:

@@ -20,7 +20,7 @@ from sitecensus.pipeline.history.matrices import numbered
 from sitecensus.pipeline.history.person_model import MIN_SITES, Guess
 from sitecensus.pipeline.history.placing import Placed
 from sitecensus.pipeline.history.reasons import reasons_of
-from sitecensus.pipeline.history.weights import page_weights
+from sitecensus.pipeline.history.weights import filed_weights
 from sitecensus.pipeline.models import archive
 from sitecensus.pipeline.models.shares import Floats, softmax_by_attribute
 
@@ -87,19 +87,24 @@ class PersonStarter:
         names, rows, weights = self.site_weights(placed)
         from_sites = Evidence(names, weights[:, None] * self.site_leans[rows], set(names))
 
-        pages, topics = [one.page for one in placed.filed], [one.topic for one in placed.filed]
+        topics = [one.topic for one in placed.filed]
         audiences = subject_audiences()
         leans = np.reshape([audiences[t] for t in topics], (-1, TRAITS)) - self.subject_centre
-        sites = {page.site for page in pages}
+        sites = {one.page.site for one in placed.filed}
         parts = np.zeros((len(set(topics)), TRAITS))
         np.add.at(
-            parts, numbered(topics), _scaled(page_weights(pages), len(sites))[:, None] * leans
+            parts,
+            numbered(topics),
+            _scaled(filed_weights(placed.filed), len(sites))[:, None] * leans,
         )
         return [from_sites, Evidence(list(dict.fromkeys(topics)), parts, sites)]
 
     def site_weights(self, placed: Placed) -> tuple[list[str], list[int], Floats]:
-        """The measured sites in a history, their rows, and how much each counts."""
-        visited = by_site(page for page in placed.pages if not page.is_search)
+        """The measured sites in a history, their rows, and how much each counts.
+
+        Their names are evidence enough: the sensitive ones among them are in `sites/sensitive.txt`.
+        """
+        visited = by_site(p for p in placed.pages + placed.bare_visits if not p.is_search)
         homes = [home for home in visited if site_key(home.site) in self._rows]
         rows = [self._rows[site_key(home.site)] for home in homes]
         weights = (1 + np.log([float(home.visits) for home in homes])) * self.site_rarity[rows]

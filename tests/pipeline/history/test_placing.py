@@ -7,7 +7,7 @@ from sitecensus.pipeline.features.subjects import load_subjects
 from sitecensus.pipeline.history import headings, known_sites
 from sitecensus.pipeline.history.cleaning import clean
 from sitecensus.pipeline.history.donation import Donation
-from sitecensus.pipeline.history.interests import rank_interests
+from sitecensus.pipeline.history.interests import rank_interests, reportable
 from sitecensus.pipeline.history.placing import place
 from sitecensus.pipeline.history.records import Entry, Page
 from sitecensus.pipeline.history.sensitive import is_sensitive
@@ -22,13 +22,23 @@ def pages_of(*rows):
 
 def interests_of(*rows):
     placed = place(pages_of(*rows))
-    return rank_interests(placed.filed, placed.site_names)
+    return rank_interests(reportable(placed.filed), placed.site_names)
+
+
+def thrice(url, title):
+    """The page as three sources would have it."""
+    if "?q=" in url:
+        return [(f"{url}+{n}", "") for n in range(3)]
+    return [
+        (url.replace(".test", f"{n}.test") + f"/{n}" * bool(title), f"{n} {title}" if title else "")
+        for n in range(3)
+    ]
 
 
 @pytest.mark.parametrize(
     ("url", "title", "interest"),
     [
-        ("https://a.test/", "Social Security benefits at 67", "Personal Finance"),
+        ("https://a.test/", "Claim Social Security retirement benefits", "Personal Finance"),
         ("https://a.test/", "Kuchen backen mit Äpfeln und Zimt", "Food & Drink"),
         ("https://a.test/", "Entrenar a tu perro cachorro", "Pets"),
         ("https://www.youtube.com/watch?v=1", "Changing a tire on a truck - YouTube", "Automotive"),
@@ -44,7 +54,7 @@ def interests_of(*rows):
     ],
 )
 def test_pages_and_searches_are_placed_by_meaning(url, title, interest):
-    assert [found.name for found in interests_of((url, title))] == [interest]
+    assert [found.name for found in interests_of(*thrice(url, title))] == [interest]
 
 
 @pytest.mark.parametrize(
@@ -70,19 +80,21 @@ def test_pages_and_searches_are_placed_by_meaning(url, title, interest):
 def test_a_private_page_is_used_for_nothing(url, title):
     pages = pages_of((url, title))
     assert len(pages) == 1
-    assert not place(pages).pages
+    assert place(pages) == ([], [], {}, [])
     assert not Donation.of(pages, "female", 30).sites
 
 
 @pytest.mark.parametrize("title", ["", "Ladder", "Home | Ladder"])
 def test_a_brand_in_the_title_says_no_more_than_the_address(title):
-    pages = pages_of(("https://ladder.test/", title))
-    assert (place(pages).pages, place(pages).filed) == (pages, [])
+    pages = pages_of(*((f"https://ladder.{end}/", title) for end in ("test", "example", "invalid")))
+    assert place(pages).bare_visits == pages
 
 
 def test_a_one_word_search_is_read_in_the_language_of_its_history():
     search = "https://www.google.de/search?q=Fahrrad", ""
-    found = interests_of(search, ("https://a.test/", "Kuchen backen mit Äpfeln und Zimt"))
+    found = interests_of(
+        *thrice(*search), *thrice("https://a.test/", "Kuchen backen mit Äpfeln und Zimt")
+    )
     assert {interest.name for interest in found} == {"Sports", "Food & Drink"}
 
 
@@ -92,8 +104,8 @@ def test_a_mostly_sensitive_site_is_withheld_whole_or_if_well_known_unnamed():
         [(f"https://{site}/{n}", title) for n, title in enumerate(titles)]
         for site in ("a.test", "reddit.com")
     )
-    assert interests_of(*unknown) == []
-    assert [(i.name, i.sites) for i in interests_of(*known)] == [("Food & Drink", ())]
+    found = [interests_of(*rows, *visits_to("bakery")) for rows in (unknown, known)]
+    assert [(food.pages, food.sites) for (food,) in found] == [(12, ()), (13, ())]
     assert not Donation.of(pages_of(*unknown, *known), "male", 30).sites
 
 
@@ -101,19 +113,18 @@ def test_only_listed_sites_are_named_and_never_their_subdomains():
     hosts = ("jo-smith.tumblr.com", "jo-smith.test", "www.chefkoch.de")
     (food,) = interests_of(*((f"https://{host}/", TITLES["bakery"][0]) for host in hosts))
     assert set(food.sites) == {"tumblr.com", "chefkoch.de"}
-    assert food.topics == food.examples == ()
+    assert food.examples == ()
 
 
 @pytest.mark.parametrize(
     ("hosts", "words", "topics"),
     [
-        (["a.test"] * 3, "Sourdough bread starter", ()),
-        (["a.test", "a.test", "b.test"], "Sourdough bread starter", ("Bread making",)),
+        (["a.test", "b.test", "c.test"], "Sourdough bread starter", ("Bread making",)),
         (["youtube.com"] * 3, "Sourdough bread starter", ("Bread making",)),
         (["youtube.com"] * 3, "Wigs and braids", ()),
     ],
 )
-def test_a_topic_is_named_neither_from_one_unlisted_site_nor_if_it_is_a_hint(hosts, words, topics):
+def test_a_topic_with_three_sources_is_named_unless_it_is_a_hint(hosts, words, topics):
     (found,) = interests_of(*((f"https://{h}/{n}", f"{words} {n}") for n, h in enumerate(hosts)))
     assert found.topics == topics
 
@@ -127,7 +138,7 @@ def test_a_donation_offers_no_unlisted_site_however_harmless_its_titles():
 
 
 def test_no_single_site_dominates():
-    flood = [(f"https://code.test/{n}", f"Python programming tutorial {n}") for n in range(500)]
+    flood = [(f"https://github.com/{n}", f"Python programming tutorial {n}") for n in range(500)]
     food, code = interests_of(*flood, *visits_to("bakery", sites=10))
     assert (food.name, code.share) == ("Food & Drink", pytest.approx(0.2))
 

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -85,10 +86,10 @@ def test_the_summary_and_the_report(no_home, tmp_path, capsys, web):
 def test_every_address_is_accounted_for(no_home, tmp_path):
     others = ["about:blank", "https://a.test/login", "https://www.bing.com/", "https://qzx.test/"]
     others += ["http://qzx.test/#top", "https://webmd.com/", "https://outlook.live.com/"]
-    rows = visits_to("garden", sites=2) + [(url, "", 1) for url in others]
+    rows = visits_to("garden") + [(url, "", 1) for url in others]
     path = chromium_history(tmp_path / "History", rows)
     coverage = sitecensus.history.profile(path, drop="garden1.test").coverage
-    assert (coverage.addresses, coverage.placed) == (13, 3)
+    assert (coverage.addresses, coverage.placed) == (19, 9)
     assert {reason.name: count for reason, count in coverage.dropped.items()} == {
         "BY_REQUEST": 3,
         "PRIVATE": 2,
@@ -206,7 +207,19 @@ def test_a_profile_leaves_no_trace(
     asked = {"/robots.txt", f"/garden/{PLANTED}", "/stadium/two"} if fetch else set()
     assert {path for path, _ in web.requests} - {"/.well-known/tdmrep.json"} == asked
     assert not any({"Cookie", "Authorization", "Referer"} & set(sent) for _, sent in web.requests)
-    assert {i.name for i in result.interests} >= ({"Sports"} if fetch else set())
+    assert result.coverage.fetched_pages == (2 if fetch else None)
+
+
+def test_fetched_text_speaks_for_an_unclear_title(no_home, tmp_path, web):
+    searches = enumerate(TITLES["stadium"] * 3)
+    rows = [(f"https://www.bing.com/search?q={words} {n}", "", 1) for n, words in searches]
+    rows.append((f"{web.url}/stadium/two", "Welcome", 1))
+    path = chromium_history(tmp_path / "History", rows)
+    plain, fetched = (
+        sitecensus.history.profile(path, fetch=fetch, allow_private=True, delay=0)
+        for fetch in (False, True)
+    )
+    assert fetched.coverage.placed == plain.coverage.placed + 1
 
 
 def test_fetching_keeps_to_the_address_guard(home, tmp_path, web):
@@ -236,17 +249,17 @@ def test_a_running_chromium_is_found_and_profiled(home, tmp_path, web):
             profile, executable_path=shutil.which("chromium"), args=[rules, "--no-proxy-server"]
         )
         page, port = browser.pages[0], web.server_port
-        for subject, number in [("bakery", 0), ("bakery", 1), ("bakery", 2), ("arcade", 0)]:
+        for subject, number in product(("bakery", "arcade"), range(3)):
             page.goto(f"http://{subject}{number}.test:{port}/{subject}/{number}")
         # Chromium commits its history every ten seconds.
         for _ in range(240):
-            if sum(bool(entry.title) for entry in read_history(profile / "Default")) == 4:
+            if sum(bool(entry.title) for entry in read_history(profile / "Default")) == 6:
                 break
             time.sleep(0.25)
         environment = os.environ | {"HOME": str(tmp_path / "user"), "XDG_CONFIG_HOME": ""}
         command = [SITECENSUS, "history", "profile"]
         printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-        assert "Chromium (Default): 4 pages on 4 sites" in printed
+        assert "Chromium (Default): 6 pages on 6 sites" in printed
         page.goto((tmp_path / "history-profile.html").as_uri())
         assert page.locator(".cloud a").all_inner_texts() == ["Food & Drink", "Video Gaming"]
         page.set_viewport_size({"width": 320, "height": 600})

@@ -93,5 +93,13 @@ def test_the_flows_from_donations_and_a_directory_to_a_profile(home, tmp_path, w
     )
     assert [interest.name for interest in profile.interests] == ["Outside"]
     assert "'paper' person model" in profile.basis
+    own = well_known_visits_to("garden")
+    private = [(url, f"Diabetes: {title}", 9) for url, title, _ in well_known_visits_to("arcade")]
+    first, second = (
+        history.profile(chromium_history(tmp_path / f"Own{len(rows)}", rows)).guess
+        for rows in (own, own + private)
+    )
+    assert first.shares
+    assert first == second
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert b"epicurious" not in stored
