@@ -27,7 +27,7 @@ class CrawlArguments:
     allow_private: bool = False
     contact: Annotated[str, MaxLen(200)] = ""
     timeout: Annotated[float, Gt(0), Le(3600)] = 30.0
-    concurrency: Annotated[int, Ge(1), Le(2000)] = 128
+    concurrency: Annotated[int, Ge(1), Le(2000)] = 512
     refresh_days: Annotated[float, Ge(0), Le(36_500)] = 30.0
     retry_failed: bool = False
     tdm_rights: bool = False

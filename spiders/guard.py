@@ -51,10 +51,12 @@ def public_socket(purpose: int, target: pycurl.CurlSockAddr) -> socket.socket | 
 class Resolver:
     """The system's resolver, but for the names that RFC 6761 reserves."""
 
-    def __init__(self, threads: int, is_guarded: bool) -> None:
+    def __init__(self, threads: int, at_once: int, is_guarded: bool) -> None:
         self._is_guarded = is_guarded
         # A thread for each site, where libcurl has 20: a lookup that waits looks like a dead name.
         self._threads = ThreadPoolExecutor(threads)
+        # A small resolver, such as a router's, drops queries in a burst. Waiting here is not timed.
+        self._lookups = asyncio.Semaphore(at_once)
         self._known = TTLCache[str, list[str]](4 * threads, LOOKUP_CACHE_SECONDS)
 
     async def resolve(self, host: str) -> list[str]:
@@ -83,7 +85,7 @@ class Resolver:
             return []
         look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
         try:
-            async with asyncio.timeout(LOOKUP_TIMEOUT_SECONDS):
+            async with self._lookups, asyncio.timeout(LOOKUP_TIMEOUT_SECONDS):
                 found = await asyncio.get_running_loop().run_in_executor(self._threads, look_up)
         except (OSError, UnicodeError):
             return []

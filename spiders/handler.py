@@ -28,6 +28,7 @@ from sitecensus.spiders.certificates import complete_chain, root_store
 from sitecensus.spiders.failures import FetchError, UnreachableError
 from sitecensus.spiders.guard import Resolver, is_localhost, public_socket
 from sitecensus.spiders.options import CrawlOptions
+from sitecensus.spiders.shared_addresses import AddressPacing
 
 CONNECT_TIMEOUT_SECONDS = 15
 MAX_CERTIFICATE_BYTES = 64 << 10
@@ -59,7 +60,8 @@ class GuardedHandler(BaseDownloadHandler):
         self._is_guarded = not options.allow_private
         self._proxies = getproxies()
         self._target_of = lru_cache(8 * options.concurrency)(self._find_target)
-        self._resolver = Resolver(2 * options.concurrency, self._is_guarded)
+        self._resolver = Resolver(2 * options.concurrency, options.per_server, self._is_guarded)
+        self._pacing = AddressPacing(options)
         self._transfers = pycurl.AsyncCurlMulti()
         # The oldest idle connection makes way, so finished sites do not hold sockets.
         self._transfers.setopt(pycurl.M_MAXCONNECTS, 2 * options.concurrency)
@@ -133,9 +135,9 @@ class GuardedHandler(BaseDownloadHandler):
             if self._is_guarded:
                 await self._resolver.refuse_private(host)
             return {pycurl.PROXY: proxy}
-        addresses = ",".join(
-            f"[{a}]" if ":" in a else a for a in await self._resolver.resolve(host)
-        )
+        found = await self._resolver.resolve(host)
+        await self._pacing.wait(min(found))
+        addresses = ",".join(f"[{a}]" if ":" in a else a for a in found)
         route: dict[int, Any] = {pycurl.PROXY: ""}
         if ":" not in host:
             route[pycurl.RESOLVE] = [f"+{host}:{port}:{addresses}"]

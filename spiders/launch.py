@@ -21,7 +21,8 @@ from sitecensus.spiders.jobs import CrawlJob, CrawlReport
 from sitecensus.spiders.options import CrawlOptions
 
 LOG_INTERVAL_SECONDS = 60
-PAGES_PER_PROCESS_SECOND = 200
+# With the checks of a crawl for an estimate.
+PAGES_PER_PROCESS_SECOND = 100
 # Fewer pages are crawled before another process would have started.
 MIN_PAGES_PER_PROCESS = 500
 MAX_PROCESSES = 4

@@ -16,6 +16,11 @@ class CrawlOptions(BaseSettings, CrawlArguments):
         """Whether `max_pages` was given or set, and so holds for an estimate too."""
         return "max_pages" in self.model_fields_set
 
+    @property
+    def per_server(self) -> int:
+        """How many sites' load one crawler may put on the resolver, or on one IP address."""
+        return max(self.concurrency // 4, 32)
+
     @field_validator("contact")
     @classmethod
     def _fits_a_header(cls, contact: str) -> str:

@@ -10,6 +10,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from multiprocessing.context import ForkProcess, SpawnProcess
 from multiprocessing.reduction import recv_handle
@@ -28,6 +29,8 @@ from sitecensus.spiders.jobs import CrawlJob, FetchJob
 from sitecensus.spiders.page_spider import PageSpider
 from sitecensus.spiders.site_spider import SiteSpider
 
+# Its request, two idle connections, and a lookup or the file that holds a refresh.
+FILES_PER_SITE = 4
 # A fork spares a second of imports, but macOS's own libraries do not survive one.
 _Process = ForkProcess if sys.platform == "linux" else SpawnProcess
 
@@ -66,7 +69,8 @@ def _crawl(job: CrawlJob | FetchJob, send: Callable[[object], None]) -> None:
     # Scrapy and asyncio would log addresses, which may come from someone's history.
     logging.disable()
     # Too few would show as sites that cannot be reached.
-    allow_open_files()
+    concurrency = min(job.options.concurrency, allow_open_files() // FILES_PER_SITE)
+    job = replace(job, options=job.options.model_copy(update={"concurrency": concurrency}))
     # Each request makes hundreds of objects; few live long enough to collect.
     gc.freeze()
     gc.set_threshold(20_000, 5, 5)

@@ -31,6 +31,7 @@ PARTS = {
     "predict": predicting.measure,
     "stop": stopping.measure,
     "stop-choosing": partial(stopping.measure, half="choosing"),
+    "at-once": stopping.many_at_once,
     "plan": planning.plan_a_list,
     "similar": planning.search_the_store,
     "width": width.measure,

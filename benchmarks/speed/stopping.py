@@ -1,16 +1,19 @@
 """Estimates that stop early, against the full crawl's."""
 
 import io
+import os
 import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle, islice
 
 import pandas as pd
 
 from benchmarks.speed.linked_sites import LinkedSite, linked_sites
 from benchmarks.speed.measuring import Bench, alone, require, row
 from benchmarks.speed.web_server import serving
+from sitecensus.pipeline.open_files import allow_open_files
 
 FULL_BUDGET = 100
 TOLERANCE_POINTS = 2
@@ -40,6 +43,28 @@ def measure(bench: Bench, half: str = "scoring") -> None:
     alone("Predict the median real site at the default delay", f"{run.seconds:.0f} s", run, check)
 
 
+def many_at_once(bench: Bench) -> None:
+    """The default concurrency and delay, with each site on an address of its own."""
+    allow_open_files()
+    sites = linked_sites(bench.data, bench.sites, "scoring", each=4)
+    with _served(list(islice(cycle(sites), bench.sized(512)))) as names:
+        (listed := bench.scratch / "sites.txt").write_text("\n".join(names))
+        bench.sitecensus("status")
+        before = _cpu_seconds()
+        run = bench.sitecensus("predict", "--sites", listed, "--allow-private", "--format", "csv")
+        cpu_ms = 1000 * (_cpu_seconds() - before)
+    found = pd.read_csv(io.StringIO(run.output))
+    pages = found.pages.sum()
+    check = f"all ok; {pages:,} pages, {cpu_ms / pages:.0f} ms of CPU a page"
+    work = f"Predict {len(names):,} unseen sites at once at the default delay"
+    alone(work, f"{run.seconds:.0f} s", run, require(set(found.status) == {"ok"}, check))
+
+
+def _cpu_seconds() -> float:
+    """Of the children that have ended."""
+    return sum(os.times()[2:4])
+
+
 def _report(kind: str, sites: pd.DataFrame) -> None:
     early, full = sites.pages.median(), sites.full.median()
     close = (sites[["average", "worst"]] <= TOLERANCE_POINTS).sum()
@@ -61,15 +86,16 @@ def _predict(bench: Bench, *arguments: object) -> pd.DataFrame:
 
 @contextmanager
 def _served(sites: list[LinkedSite]) -> Iterator[list[str]]:
-    listening = socket.create_server(("127.0.0.1", 0))
-    port = listening.getsockname()[1]
-    by_name = {f"s{number}.localhost:{port}": site.pages for number, site in enumerate(sites)}
+    addresses = (f"127.1.{n // 250}.{1 + n % 250}" for n in range(len(sites) + 1))
+    sockets = [socket.create_server((address, 0)) for address in addresses]
+    elsewhere, *names = ("{}:{}".format(*listening.getsockname()) for listening in sockets)
+    by_name = {name: site.pages for name, site in zip(names, sites, strict=True)}
 
     def find(host: bytes, path: bytes) -> bytes | None:
         file = path + b"index.html" if path.endswith(b"/") else path
         html = by_name.get(host.decode(), {}).get(file.decode(), "")
         # Links to real hosts are turned to a loopback host that has no pages.
-        return _ABSOLUTE.sub(f"http://elsewhere.localhost:{port}", html).encode()
+        return _ABSOLUTE.sub(f"http://{elsewhere}", html).encode()
 
-    with serving([listening], find):
-        yield list(by_name)
+    with serving(sockets, find):
+        yield names

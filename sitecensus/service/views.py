@@ -1,6 +1,7 @@
 """The parts of the app's screens, as HTML from the reports' own templates. Not part of the API."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -118,6 +119,8 @@ def _site_parts(
     engine, model, whole = answers.engine, named.model, named_site(entry) or entry
     target = parse_target(typed_target, model.groups)
     (estimate,) = estimate_entries(engine, model, [entry], True, [entry] if is_pending else [])
+    if is_pending and estimate.pages:
+        estimate = replace(estimate, status=Status.UNFINISHED)
     ((_, pages),) = next(stored_pages(engine, model.pruner, [whole]))
     names = [] if isinstance(pages, Status) else [whole, *sections_of(whole, pages.urls)]
     if names and not entry.endswith(whole):

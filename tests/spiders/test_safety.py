@@ -82,7 +82,7 @@ def test_the_resolver_gives_out_public_addresses_only(monkeypatch):
         return [(0, 0, 0, "", (address, 0)) for address in answers[host]]
 
     monkeypatch.setattr(socket, "getaddrinfo", stub)
-    resolver = Resolver(threads=1, is_guarded=True)
+    resolver = Resolver(threads=1, at_once=1, is_guarded=True)
     assert asyncio.run(resolver.resolve("mixed.test")) == [PUBLIC]
     for check, host in [
         (resolver.resolve, "inside.test"),
