@@ -6,6 +6,7 @@ for hours or fill the memory. So the cost is estimated first, from above.
 
 import re
 from collections import Counter
+from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -20,6 +21,7 @@ MAX_COPIED_BYTES = 150_000_000
 FEW_TAGS = 20_000
 """Even time that grows with the square of this many is short."""
 
+_FEW_START_TAGS = 10_000  # A dozen new names in each of these take the parser a second or two.
 _NODE_BYTES = 200
 _WINDOW_BYTES = 32_768
 # Ends whatever a window was cut in the middle of, then marks the innermost open element.
@@ -36,6 +38,8 @@ _VALUE = f"""(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+)|
 _SEPARATORS = f"{_SPACE}/\"'".encode()
 _ATTRIBUTE = _compile(f"({_NAME}){_VALUE}")
 _TAG = _compile(f"</?[^{_SPACE}/>]++(?:[{_SPACE}/]*+{_NAME}{_VALUE})*+")
+_GATHERING = "html|body"  # The attributes of all such tags gather on one element.
+_GATHERING_TAG = _compile(f"(?i)<(?:{_GATHERING})")
 _FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_TAG = _compile(rf"(?i)<({_FORMATTING})(?![^\s/>])")
 
@@ -48,7 +52,7 @@ _LINK_TAG = _compile(f"<a{_SHORT_REST}")
 _PLAIN_TAG = _compile(f"<[a-z][-a-z1-6]*+{_REST}")
 _UNUSUAL_TAG = _compile(
     rf"<(?!/[a-z1-6]++>|(?:div|li|p|span){_REST}|a{_SHORT_REST}"
-    rf"|(?!(?:{_FORMATTING})[\s/>])[a-z][-a-z1-6]*+{_REST}"
+    rf"|(?!(?:{_FORMATTING}|{_GATHERING})[\s/>])[a-z][-a-z1-6]*+{_REST}"
     rf"|({_FORMATTING}){_REST}(?:{_INLINE}){{0,8}}+[^<]*+</\1>)(?=/?[a-zA-Z])"
 )
 
@@ -72,13 +76,13 @@ def is_affordable(html: bytes) -> bool:
     tags = _unusual_tags(html)
     if tags is None:
         return False
-    if count <= FEW_TAGS:
-        return _copied_bytes(tags) * count <= MAX_COPIED_BYTES and not _has_many_names(tags)
-    return (
-        _copied_bytes(tags + Counter(_LINK_TAG.findall(html))) * count <= MAX_COPIED_BYTES
-        and not _has_many_names(tags + Counter(_PLAIN_TAG.findall(html)))
-        and not _leaves_much_open(html)
-    )
+    is_long = count > FEW_TAGS
+    links = Counter(_LINK_TAG.findall(html) if is_long else ())
+    if _copied_bytes(tags + links) * count > MAX_COPIED_BYTES:
+        return False
+    if is_long or (count > _FEW_START_TAGS and count - html.count(b"</") > _FEW_START_TAGS):
+        tags.update(_PLAIN_TAG.findall(html))
+    return not _has_many_names(tags) and not (is_long and _leaves_much_open(html))
 
 
 def _unusual_tags(html: bytes) -> Counter[bytes] | None:
@@ -109,7 +113,8 @@ def _copied_bytes(tags: Counter[bytes]) -> int:
 def _has_many_names(tags: Counter[bytes]) -> bool:
     """The parser looks up each tag's and attribute's name among all that it has met."""
     most = [len(tag) - len(tag.translate(None, _SEPARATORS)) for tag in tags.elements()]
-    if sum(most) <= 3 * FEW_TAGS and max(most, default=0) <= FEW_TAGS / 2:
+    gathered = sum(compress(most, map(_GATHERING_TAG.match, tags.elements())))
+    if sum(most) <= 3 * FEW_TAGS and max([gathered, *most]) <= FEW_TAGS / 2:
         return False  # Too few attributes to be worth reading.
     names: set[bytes] = set()
     attributes = 0

@@ -19,6 +19,7 @@ def numbered(pattern, count):
 
 
 REOPENED = numbered("<b a=1 b=1 c=1 id={}>", 2400) + "<p>word " * 2400
+TWELVE_NAMES = "".join(f" {letter}{{0}}" for letter in "abcdefghijkl")
 HEAVY = {
     "reopened formatting": "<p>" + REOPENED,
     "in upper case": "<p>" + REOPENED.upper(),
@@ -30,6 +31,9 @@ HEAVY = {
     "attributes that hold tags": "<div " + numbered("a{}='<p>x</p>' ", 100_000) + ">",
     "names": numbered("<br a{0} b{0} c{0} d{0} e{0} f{0}>", 60_000),
     "attributes on the body": numbered("<body a{}>", 100_000),
+    "attributes on few bodies": numbered(f"<body{TWELVE_NAMES}>", 8000),
+    "names in few tags": numbered(f"<br{TWELVE_NAMES}>", 19_000),
+    "nested code": ("<pre>" + "<span>a </span>" * 30) * 3000,
     "nesting": "<div>" * 100_000,
     "closed nesting": "<div>" * 40_000 + "</div>" * 40_000,
     "stray ends": "<span>" * 100_000 + "</x>" * 100_000,

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitecensus.pipeline.html import scan
 from sitecensus.pipeline.html.document import parse_html
-from sitecensus.pipeline.html.limits import MAX_CHARACTERS, MAX_TAGS
+from sitecensus.pipeline.html.limits import MAX_CHARACTERS, MAX_TAGS, is_affordable
 from sitecensus.pipeline.html.notices import page_status
 from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.pruning import outline
@@ -69,3 +69,8 @@ def test_a_page_that_breaks_the_scan_has_a_reason(monkeypatch, caplog):
     monkeypatch.setattr(scan, "_SCAN", None)
     assert page_status(SOUND) is Status.NOT_HTML
     assert "AttributeError" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["attributes on few bodies", "names in few tags"])
+def test_few_tags_do_not_excuse_many_names(name):
+    assert not is_affordable(heavy.HEAVY[name].encode())
