@@ -126,8 +126,7 @@ class _Choice:
         """A table row stays whole, though some of its cells ("yes", "integer") are common."""
         page, inside = self.page, self.page.lines_within([element])
         own = [number for number in self.own if inside[number]]
-        rows = {page.row_of(number) for number in own} - {None}
-        if not rows:
+        if "tr" not in page.tags or not (rows := set(map(page.row_of, own)) - {None}):
             return own
         common = compress(count(), self.is_template)
         cells = [

@@ -66,6 +66,7 @@ class Outline:
         line: list[Leaf] = []
         hints = [hint := Hint.NONE]
         self.ends, self.lines, self.hints = ends, lines, hints
+        known_tags: dict[int, str] = {}  # One string a name is quicker to hash and to pickle.
         element = block = last_element = 0
         line_block = -1
         gap = last_text = ""
@@ -74,7 +75,9 @@ class Outline:
             while node is not None:
                 text = node.text_content
                 if text is None:
-                    tag, child = node.tag or "", node.first_child
+                    if (tag := known_tags.get(node.tag_id)) is None:
+                        tag = known_tags[node.tag_id] = node.tag or ""
+                    child = node.first_child
                     if is_block := tag in BLOCKS:
                         line_block = -1
                     if child is not None and tag not in _NOT_SHOWN:

@@ -1,5 +1,6 @@
 """Lay a page out as its scripts would have left it, without running them."""
 
+import re
 from contextlib import suppress
 from itertools import compress, islice
 
@@ -14,11 +15,14 @@ _SHELL_SIZE = 400
 """A page that shows less than this outside its boilerplate is waiting for its scripts."""
 _LONG_SIZE = 1500
 _MOST_SEGMENTS = 2000
+_NOT_HIGHLIGHTING = "pre pre, :not(pre, span, a, code, b, i, em, strong, var, font)"
+_TOUCHING_WORDS = re.compile(r"\0(?<=\w\0)\w")
 
 
 def render(tree: LexborHTMLParser, html: str) -> Layout:
     head = head_of(tree)
     _place_streamed_segments(tree)
+    _drop_highlighting(tree)
     layout = Layout(tree, head)
     if _is_shell(layout) and (_show_noscript(tree) or _add_text(tree, embedded_paragraphs(html))):
         return Layout(tree, head)
@@ -52,6 +56,18 @@ def _drop_fallback(marker: LexborNode) -> None:
             return
         fallback.append(node)
         node = node.next
+
+
+def _drop_highlighting(tree: LexborHTMLParser) -> None:
+    """Markup in code says nothing about it, and can be most of a manual's elements."""
+    for code in tree.tags("pre"):
+        if code.css_first(_NOT_HIGHLIGHTING):
+            continue
+        # A line's number needs its element to stay apart from the line's first word.
+        if not _TOUCHING_WORDS.search(text := code.text(separator="\0")):
+            for child in list(code.iter(include_text=True)):
+                child.decompose(recursive=False)
+            code.insert_child(text.replace("\0", ""))
 
 
 def _is_shell(layout: Layout) -> bool:

@@ -1,7 +1,5 @@
 """Step over plain boilerplate unread. Menus and footers are three quarters of a page's elements."""
 
-from math import inf
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecensus.pipeline.pruning.hints import NEVER_CONTENT, SUSPECT, Hint
@@ -10,7 +8,6 @@ _MOST_UNLINKED_SIZE = 1000  # With more text than this, an element may be misnam
 _MOST_REFUSALS = 30  # Each look costs a pass over the element, which nesting would multiply.
 _MENU_LINKS = 200  # Reading this many costs as much as the rest of a usual page.
 _MENU_LINK_SHARE = 0.9
-_MENU_SIZE = -1  # Such a menu does not even rival a page that has no sentences.
 
 
 class Skipper:
@@ -20,48 +17,47 @@ class Skipper:
         self.beside_main = _beside(_declared_main(tree))
         """One of these that is a long run of links is a menu, whatever its name."""
         self._holds_h1 = _ancestry(tree.tags("h1"))
-        self._sizes: dict[int, float] = {}
+        self._skips_suspects = self._skips_menus = True
+        self._largest_size = -1
+        """The most text in any one skipped suspect, less the links of a long one."""
+        self._menus: dict[int, bool] = {}
         self._refusals = 0
-        self._limit = inf
 
     def skips(self, node: LexborNode, tag: str, hint: Hint) -> bool:
         """For a block that is suspect, or beside the main part."""
-        if (key := node.mem_id) not in self._sizes:
-            self._sizes[key] = inf if key in self._holds_h1 else self._size(node, tag, hint)
-        return self._sizes[key] < self._limit
+        if (key := node.mem_id) in self._holds_h1:
+            return False
+        if hint in SUSPECT:
+            return self._skips_suspects and self._says_little(node, tag)
+        if key not in self._menus:
+            self._menus[key] = _is_menu(node)
+        return self._skips_menus and self._menus[key]
 
     def relent(self, sentences: int, has_text: bool) -> bool:
         """After a walk: whether it skipped too much, so that the next walk will skip less."""
-        sizes = [size for size in self._sizes.values() if size < inf]
-        if not sizes or (sentences > max(sizes) and has_text):
-            return False
-        self._limit = 0 if has_text else -inf
-        return True
+        self._skips_menus = has_text
+        self._skips_suspects = has_text and sentences > self._largest_size
+        return not self._skips_suspects
 
-    def _size(self, node: LexborNode, tag: str, hint: Hint) -> float:
-        """The text that skipping would lose, less the links of a long element."""
-        if hint not in SUSPECT:
-            return _MENU_SIZE if _is_menu(node) else inf
-        if tag in NEVER_CONTENT:
-            return 0
+    def _says_little(self, node: LexborNode, tag: str) -> bool:
         if self._refusals > _MOST_REFUSALS:
-            return inf
-        size = len(node.text(strip=True))
+            return False
+        size = 0 if tag in NEVER_CONTENT else len(node.text(strip=True))
         if size > _MOST_UNLINKED_SIZE:
-            size = max(0, size - _text_size(node.css("a, script, style")))
-        self._refusals += size > _MOST_UNLINKED_SIZE
-        return inf if size > _MOST_UNLINKED_SIZE else size
+            size -= sum([len(inner.text(strip=True)) for inner in node.css("a, script, style")])
+        if size > _MOST_UNLINKED_SIZE:
+            self._refusals += 1
+            return False
+        self._largest_size = max(self._largest_size, size, 0)
+        return True
 
 
 def _is_menu(node: LexborNode) -> bool:
     if len(links := node.css("a")) < _MENU_LINKS:
         return False
-    size, linked = len(node.text(strip=True)), _text_size(links)
+    size = len(node.text(skip_empty=True))
+    linked = sum([len(link.text(skip_empty=True)) for link in links])
     return linked > _MENU_LINK_SHARE * size and size - linked <= _MOST_UNLINKED_SIZE
-
-
-def _text_size(nodes: list[LexborNode]) -> int:
-    return sum([len(node.text(strip=True)) for node in nodes])
 
 
 def _declared_main(tree: LexborHTMLParser) -> LexborNode | None:

@@ -63,3 +63,17 @@ def test_plain_text_passes_through_in_its_place(method):
 def test_identical_pages_keep_their_text(method):
     pages = prune_site([RawPage(str(n), "<p>Open daily") for n in range(20)], method)
     assert {page.text for page in pages} == {"Open daily"}
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("<span>x</span> <span>=</span> <a href=/y>y</a>(<i>1</i>)\n  z", "x = y(1)\n  z"),
+        ("<span>10</span><span>def</span> f", "10 def f"),
+        ("<span>one.</span><br><span>two.</span><div>three.</div>", "one.\ntwo.\nthree."),
+        ("<span>one</span> <script>two</script>", "one"),
+    ],
+    ids=["highlighted", "numbered", "broken", "with a script"],
+)
+def test_code_reads_as_it_is_shown(method, code, text):
+    assert read(f"<pre>{code}</pre>", method).text == text
