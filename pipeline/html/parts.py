@@ -8,13 +8,13 @@ import frostwork
 
 from sitecensus.pipeline.html.scan import extract
 
-_TEMPLATE = ("nav", "footer", "select", "svg", "[role=navigation]", "[role=contentinfo]")
+_TEMPLATE = "nav, footer, select, svg, [role=navigation], [role=contentinfo]"
 _SCAN = (
     frostwork.Page()
-    .field_all("texts", "*:not(script):not(style):not(title)::text")
-    .field_all("template", ", ".join(f"{selector} ::text" for selector in _TEMPLATE))
+    .field_all("texts", ":not(script, style, title)::text")
+    .field_all("template", f":is({_TEMPLATE}) ::text")
     .field_all("linked", "a[href] ::text")
-    .field_all("unshown", "noscript ::text, template ::text")
+    .field_all("unshown", ":is(noscript, template) ::text")
     .field_all("noscript", "noscript ::text")
     .field_all("inputs", "input::attr(type)")
     .field_all("buttons", "button ::text")
@@ -34,11 +34,18 @@ class PageParts:
 
 def parts_of(html: str, links_are_menus: bool) -> PageParts:
     found = extract(_SCAN, html)
-    shown = Counter(filter(str.strip, found["texts"])) - Counter(found["unshown"])
-    menus = Counter(found["template"]) | Counter(found["linked"] if links_are_menus else ())
+    unshown, template = Counter(found["unshown"]), Counter(found["template"])
+    linked = Counter(found["linked"] if links_are_menus else ())
+    own: list[str] = []
+    around: list[str] = []
+    for text, count in Counter(filter(str.strip, found["texts"])).items():
+        shown = count - unshown.get(text, 0)
+        in_menus = min(shown, max(template.get(text, 0), linked.get(text, 0)))
+        own += [text] * (shown - in_menus)
+        around += [text] * in_menus
     return PageParts(
-        own=list((shown - menus).elements()),
-        around=list((shown & menus).elements()),
+        own=own,
+        around=around,
         noscript=" ".join(found["noscript"]),
         has_controls=bool(found["inputs"] or found["buttons"]),
         has_password="password" in map(str.lower, found["inputs"]),
