@@ -20,6 +20,8 @@ from sitecensus.spiders.store_writer import StoreWriter
 from sitecensus.spiders.visit import SiteCrawl
 
 WRITE_INTERVAL_SECONDS = 0.25
+# A transaction costs as much as several pages, so sites that give pages quickly get fewer.
+BUSY_PAGES, MAX_BUSY_INTERVALS = 10, 4
 # How often to look again at sites that another crawler holds.
 POLL_INTERVAL_SECONDS = 2.0
 
@@ -44,10 +46,17 @@ class SiteSpider(JobSpider[CrawlJob]):
                 self._pending.extend(site for site in queued if site not in self._visits)
                 next_poll = monotonic() + POLL_INTERVAL_SECONDS
             await self._start_visits()
+            await self._gather_findings()
+            await self._write()
+
+    async def _gather_findings(self) -> None:
+        found = self._writer.findings
+        for _ in range(MAX_BUSY_INTERVALS):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._running_low.wait(), WRITE_INTERVAL_SECONDS)
             self._running_low.clear()
-            await self._write()
+            if found.finished_sites or len(found.pages) < BUSY_PAGES or found.is_full:
+                return
 
     async def _start_visits(self) -> None:
         while self._pending and (free := self.job.options.concurrency - len(self._visits)):

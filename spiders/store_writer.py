@@ -40,6 +40,10 @@ class Findings:
     """Those whose lease ends."""
     page_bytes: int = 0
 
+    @property
+    def is_full(self) -> bool:
+        return self.page_bytes > MAX_UNWRITTEN_BYTES or len(self.pages) > MAX_UNWRITTEN_PAGES
+
 
 class StoreWriter:
     """Every transaction is safe to repeat, and is repeated until the database is back."""
@@ -63,7 +67,7 @@ class StoreWriter:
         found = self.findings
         found.pages.append(row)
         found.page_bytes += len(row.content.body)
-        if found.page_bytes > MAX_UNWRITTEN_BYTES or len(found.pages) > MAX_UNWRITTEN_PAGES:
+        if found.is_full:
             self._has_room.clear()
             await self._has_room.wait()
 
