@@ -16,11 +16,9 @@ from sitecensus.spiders.jobs import CrawlJob, FetchJob
 _ENVIRONMENT = {
     # A crawler multiplies no matrices, and idle BLAS threads spin.
     "OPENBLAS_NUM_THREADS": "1",
-    # Each page takes and frees thousands of small blocks and a few large ones. glibc keeps them.
-    "GLIBC_TUNABLES": (
-        "glibc.malloc.tcache_count=4096"
-        f":glibc.malloc.mmap_threshold={16 << 20}:glibc.malloc.trim_threshold={32 << 20}"
-    ),
+    # Or glibc gives a large page's memory back to the system, only to ask for it again.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
 }
 
 

@@ -15,7 +15,7 @@ from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.status import Status
 from sitecensus.spiders.answers import WALL_HEADERS
 from sitecensus.spiders.failures import FetchError, http_failure
-from sitecensus.spiders.handler import FILE_BYTES
+from sitecensus.spiders.handler import FILE_BYTES, HANDLER_NAME
 from sitecensus.spiders.redirects import RedirectChain
 
 MAX_RETRY_AFTER_SECONDS = 7 * 24 * 3600
@@ -33,6 +33,7 @@ async def download(
     """One address's answer, whatever its code. Raises FetchError for none, or for a bot wall."""
     # `url` comes from `resolve`, so Scrapy need not escape it again.
     meta["verbatim_url"] = True
+    meta["download_handler"] = HANDLER_NAME
     # Hosts are paced by our middleware, so the engine's queues and slots would only cost time.
     middleware, handlers = engine.downloader.middleware, engine.downloader.handlers
     tries = 0

@@ -30,6 +30,8 @@ from sitecensus.spiders.guard import Resolver, is_localhost, public_socket
 from sitecensus.spiders.options import CrawlOptions
 from sitecensus.spiders.shared_addresses import AddressPacing
 
+HANDLER_NAME = "guarded"
+"""Requests name their handler, so that one serves both schemes and Scrapy parses no URL."""
 CONNECT_TIMEOUT_SECONDS = 15
 MAX_CERTIFICATE_BYTES = 64 << 10
 FILE_BYTES = "file_bytes"

@@ -9,7 +9,7 @@ from scrapy import Spider
 from scrapy.settings import Settings
 
 from sitecensus.pipeline.errors import CrawlError, SiteCensusError
-from sitecensus.spiders.handler import GuardedHandler
+from sitecensus.spiders.handler import HANDLER_NAME, GuardedHandler
 from sitecensus.spiders.options import CrawlOptions
 from sitecensus.spiders.pacing import PacingMiddleware
 from sitecensus.spiders.permissions import PRODUCT_TOKEN
@@ -50,7 +50,9 @@ def scrapy_settings(options: CrawlOptions) -> Settings:
             "CRAWL_OPTIONS": options,
             "USER_AGENT": f"{PRODUCT_TOKEN}/{version('sitecensus')} (audience research{contact})",
             "TWISTED_REACTOR_ENABLED": False,
-            "DOWNLOAD_HANDLERS": {"http": GuardedHandler, "https": GuardedHandler},
+            # Without a reactor, Scrapy adds handlers for these after the lines below have run.
+            "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https", "ftp", "ftps")),
+            "DOWNLOAD_HANDLERS_BY_NAME": {HANDLER_NAME: GuardedHandler},
             "DOWNLOADER_MIDDLEWARES": {RobotsMiddleware: 1, PacingMiddleware: 2},
         }
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from sitecensus.pipeline.addresses import site_name
 from sitecensus.pipeline.errors import InputError
-from sitecensus.pipeline.inputs.numbers import read_numbers
 from sitecensus.pipeline.inputs.table import Table, TableSource, plain_name, read_table
 
 SITE_COLUMNS = (
@@ -113,6 +112,8 @@ def _top_rows(table: Table, names: dict[int, str], top: int) -> Sequence[int]:
     at = table.find(*_RANK_COLUMNS)
     if at is None and names.get(0) not in ("rank", "#"):
         return range(top)
+    from sitecensus.pipeline.inputs.numbers import read_numbers  # It brings NumPy.
+
     ranks = read_numbers(table, [at or 0], whole=True)[:, 0]
     # Stable, because CrUX gives one rank to a thousand sites. Unranked rows sort last.
     return sorted(ranks.argsort(kind="stable")[:top].tolist())
