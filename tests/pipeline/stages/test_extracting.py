@@ -5,12 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.html.limits import MAX_TAGS
+from sitecensus.pipeline.html.records import Structure
 from sitecensus.pipeline.inputs.html_folders import html_files
 from sitecensus.pipeline.pruning.prune import prune_site
 from sitecensus.pipeline.stages.extracting import prune_folder
@@ -79,7 +81,8 @@ def test_any_number_of_workers_gives_one_result(
         capture_output=True,
         text=True,
     )
-    expected = prune_site(list(html_files(site)), pruner)
+    whole = prune_site(list(html_files(site)), pruner)
+    expected = [replace(page, structure=Structure()) for page in whole]
     assert run.stderr == "Left out 'part 1.html': too_large\n"
     assert json.loads(run.stdout) == [has_workers, repr(expected)]
     assert [page.url for page in expected] == [
