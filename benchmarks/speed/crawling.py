@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 from typing import NamedTuple
@@ -108,9 +109,9 @@ def _crawl(bench: Bench, server: Engine, names: list[str], checkout: Path) -> _C
         connection.exec_driver_sql("create database crawl")
         postgres = psutil.Process(connection.scalar(select(func.pg_backend_pid()))).parent()
     url = client_url(server).replace("@/postgres", "@/crawl")
-    environment = bench.environment() | {"SITECENSUS_DATABASE_URL": url}
-    run = partial(subprocess.run, cwd=checkout, env=environment, capture_output=True, check=True)
-    command = [sys.executable, "-m", "sitecensus"]
+    environment = bench.environment() | {"SITECENSUS_DATABASE_URL": url, "PYTHONPATH": checkout}
+    run = partial(subprocess.run, env=environment, stdout=DEVNULL, check=True)
+    command = [sys.executable, "-P", "-m", "sitecensus"]
     (listed := bench.scratch / "sites.txt").write_text("\n".join(names))
     run([*command, "status"])
     cpu, started = _cpu_seconds(postgres), perf_counter()
