@@ -28,7 +28,7 @@ class EarlyStop:
         self._next_check = max(at_least, MIN_PAGES)
         self._unread: list[tuple[str, bytes]] = []
         self._texts: list[PageText] = []
-        # It loads while the first pages are awaited.
+        # The model and the stemmer load while the first pages are awaited.
         _thread.submit(_starter)
 
     async def is_enough(self, url: str, compressed_html: bytes) -> bool:
@@ -54,6 +54,8 @@ class EarlyStop:
 
 
 def _starter() -> "AudienceModel":
+    from sitecensus.pipeline.features.words import stem
     from sitecensus.pipeline.models.starter import load_starter
 
+    stem("waiting")
     return load_starter()

@@ -54,11 +54,11 @@ def crawl_sites(
     entries: Sequence[str],
     options: CrawlOptions,
     for_estimate: bool = False,
-    on_pages: Callable[[], None] | None = None,
+    on_pages: Callable[[int], None] | None = None,
 ) -> CrawlSummary:
     """Crawl or resume these domains or URLs, in order, until each has a final status.
 
-    A crawl `for_estimate` may stop early. `on_pages` is called often once pages are being stored.
+    A crawl `for_estimate` may stop early. `on_pages` is often told the pages stored so far.
     """
     started = monotonic()
     site_ids, queued = queue_sites(engine, entries, options, for_estimate)
@@ -90,7 +90,7 @@ def _crawl(
     engine: Engine,
     site_ids: list[int],
     options: CrawlOptions,
-    on_pages: Callable[[], None] | None = None,
+    on_pages: Callable[[int], None] | None = None,
 ) -> CrawlReport:
     report = CrawlReport(sites_left=len(site_ids))
     if not site_ids:
@@ -110,8 +110,8 @@ def _crawl(
             done += newly_done
             note = _disk_note(report, done, total, options)
             advance(newly_done, note)
-            if on_pages and report.pages and report.sites_left:
-                on_pages()
+            if on_pages and report.sites_left:
+                on_pages(report.pages)
             if not sys.stderr.isatty() and monotonic() - logged > LOG_INTERVAL_SECONDS:
                 logged = monotonic()
                 left = _time_left(logged - started, done, total)

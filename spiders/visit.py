@@ -184,7 +184,8 @@ class SiteCrawl:
             if page.status is not Status.OK:
                 raise FetchError(page.status, "judged from the page's content")
         except FetchError as error:
-            if not error.is_gone:
+            # A page from an earlier visit may simply have been deleted since.
+            if not (error.is_gone and link.key in self._site.pages):
                 self._budget.give_up_on(link.host, error)
 
     async def _read(self, link: Link, may_leave: bool = False) -> Reading:

@@ -46,7 +46,7 @@ _WGET2_OPTIONS = (
 def against_baseline(bench: Bench) -> None:
     for home in ("home", "baseline"):
         bench.sitecensus("status", home=home)
-    with _serving_sites(html_sites(bench.sites).values()) as names:
+    with serving_sites(html_sites(bench.sites).values()) as names:
         (listed := bench.scratch / "sites.txt").write_text("\n".join(names))
         ours = bench.sitecensus("crawl", listed, *_OPTIONS)
         theirs = bench.python("-m", "benchmarks.speed.baseline_crawl", *names, home="baseline")
@@ -65,7 +65,7 @@ def cpu_a_page(bench: Bench) -> None:
     sites = html_sites(bench.sites)
     server = open_engine(embedded_url(bench.scratch / "postgres"))
     for group in _GROUPS:
-        with _serving_sites([sites[name] for name in group]) as names:
+        with serving_sites([sites[name] for name in group]) as names:
             crawlers = [partial(_fetch_with_wget2, bench, names)]
             crawlers += [partial(_crawl, bench, server, names, code) for code in checkouts]
             rounds = [[crawl() for crawl in crawlers] for _ in range(_ROUNDS)]
@@ -114,9 +114,9 @@ def _crawl(bench: Bench, server: Engine, names: list[str], checkout: Path) -> _C
     command = [sys.executable, "-P", "-m", "sitecensus"]
     (listed := bench.scratch / "sites.txt").write_text("\n".join(names))
     run([*command, "status"])
-    cpu, started = _cpu_seconds(postgres), perf_counter()
+    cpu, started = cpu_seconds(postgres), perf_counter()
     run([*command, "crawl", listed, *map(str, _OPTIONS)])
-    seconds, cpu = perf_counter() - started, _cpu_seconds(postgres) - cpu
+    seconds, cpu = perf_counter() - started, cpu_seconds(postgres) - cpu
     with psycopg.connect(url) as database:
         (pages,) = database.execute("select count(*) from pages").fetchone()
     return _Cost(1000 * cpu / pages, seconds, pages)
@@ -126,15 +126,15 @@ def _fetch_with_wget2(bench: Bench, names: list[str]) -> _Cost:
     with TemporaryDirectory(dir=bench.scratch) as folder:
         command = ["wget2", *_WGET2_OPTIONS, *(f"http://{name}/" for name in names)]
         environment = {"PATH": os.environ["PATH"], "HOME": folder}
-        cpu, started = _cpu_seconds(), perf_counter()
+        cpu, started = cpu_seconds(), perf_counter()
         # Its status tells of dead links, which the sites have.
         subprocess.run(command, cwd=folder, env=environment, check=False)
-        seconds, cpu = perf_counter() - started, _cpu_seconds() - cpu
+        seconds, cpu = perf_counter() - started, cpu_seconds() - cpu
         pages = len(list(Path(folder).rglob("*.html")))
     return _Cost(1000 * cpu / pages, seconds, pages)
 
 
-def _cpu_seconds(server: psutil.Process | None = None) -> float:
+def cpu_seconds(server: psutil.Process | None = None) -> float:
     """Of the commands that have ended, with all that they started, and of a running server."""
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
     total = ended.ru_utime + ended.ru_stime
@@ -145,25 +145,29 @@ def _cpu_seconds(server: psutil.Process | None = None) -> float:
 
 
 @contextmanager
-def _serving_sites(sites: Collection[dict[str, str]]) -> Iterator[list[str]]:
+def serving_sites(sites: Collection[dict[str, str]]) -> Iterator[list[str]]:
     """Each on a loopback address of its own. Yields their names."""
 
     def address_of(host: bytes) -> bytes:
         return host.partition(b":")[0]  # wget2 leaves the port out of its Host header.
 
-    sockets = [socket.create_server((f"127.0.1.{1 + n}", 0)) for n in range(len(sites) + 1)]
+    addresses = (f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(len(sites) + 1))
+    sockets = [socket.create_server((address, 0)) for address in addresses]
     elsewhere, *names = ("{}:{}".format(*listening.getsockname()) for listening in sockets)
     # Links to real hosts are turned to a loopback host that no crawler is told to visit.
-    served = {
-        (address_of(name.encode()), path.encode()): _ABSOLUTE.sub(
-            f"http://{elsewhere}", html
-        ).encode()
-        for name, pages in zip(names, sites, strict=True)
-        for path, html in pages.items()
+    distinct = {id(pages): pages for pages in sites}
+    turned = {
+        key: {
+            path.encode(): _ABSOLUTE.sub(f"http://{elsewhere}", html).encode()
+            for path, html in pages.items()
+        }
+        for key, pages in distinct.items()
     }
+    served = {address_of(n.encode()): turned[id(p)] for n, p in zip(names, sites, strict=True)}
 
     def find(host: bytes, path: bytes) -> bytes | None:
-        return served.get((address_of(host), path + b"index.html" if path.endswith(b"/") else path))
+        file = path + b"index.html" if path.endswith(b"/") else path
+        return served.get(address_of(host), {}).get(file)
 
     with serving(sockets, find):
         yield names

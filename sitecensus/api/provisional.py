@@ -5,6 +5,7 @@ from time import monotonic
 
 from sqlalchemy import Engine
 
+from sitecensus.pipeline.features.words import stem
 from sitecensus.pipeline.models.estimates import Estimate
 from sitecensus.pipeline.models.model import AudienceModel
 from sitecensus.pipeline.predictor import estimate_entries
@@ -25,8 +26,10 @@ class Provisional:
         self._pages_shown = dict.fromkeys(entries[:MAX_SITES], 0)
         self._due, self._pause = 0.0, FIRST_PAUSE_SECONDS
 
-    def update(self) -> None:
-        if monotonic() < self._due:
+    def update(self, pages_stored: int) -> None:
+        if not pages_stored:
+            stem("waiting")  # The stemmer loads while the crawler asks for robots.txt.
+        if not pages_stored or monotonic() < self._due:
             return
         entries = list(self._pages_shown)
         for one in estimate_entries(self._engine, self._model, entries, provisional=entries):

@@ -6,9 +6,13 @@ from sitecensus.pipeline.intake import import_pages
 from sitecensus.pipeline.store import tables
 from sitecensus.service import crawl_queue
 from sitecensus.service.crawl_queue import CrawlQueue, CrawlState
+from sitecensus.spiders.early_stop import MIN_PAGES
 from sitecensus.spiders.options import CrawlOptions
 from sitecensus.synthetic.server import serving
 from tests.service.conftest import eventually, pages_of, running
+from tests.spiders.test_cut_short import OBSTACLES, stopping
+from tests.spiders.test_early_stop import BEAUTY, magazine
+from tests.spiders.web import serve
 
 
 @pytest.fixture
@@ -51,6 +55,16 @@ def test_asking_resumes_a_crawl_that_was_left_unfinished(client, server, store, 
         ("unfinished", "under_way")
     ]
     assert [(row["status"], row["pages"]) for row in settled(client, name)] == [("ok", 6)]
+
+
+def test_a_new_site_is_read_only_as_far_as_is_needed_or_allowed(client):
+    with serve() as web:
+        routes, limit = magazine(beauty=BEAUTY), OBSTACLES["limit"]
+        web.sites = {"even": routes, "limited": stopping(routes, limit, 3)}
+        even, limited = settled(client, *map(web.name, web.sites))
+    assert (even["status"], even["pages"]) == ("ok", MIN_PAGES)
+    assert (limited["status"], limited["pages"], limited["retry_may_help"]) == ("partial", 3, True)
+    assert limited["groups"] and "cut short" in limited["note"]
 
 
 def test_the_crawler_stays_off_private_addresses_by_default(store, server):

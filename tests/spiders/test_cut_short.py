@@ -14,6 +14,7 @@ OBSTACLES = {
     "hangup": Reply(status=0),
     "challenge": Reply(samples.CHALLENGE, 403),
     "ban": Reply(status=403),
+    "vanished": Reply(status=404),
     "consent": samples.CONSENT,
     "signin": redirect("/login?next=%2F", 302),
     "unknown": page("a notice that nothing recognises"),
@@ -36,7 +37,7 @@ def test_an_answer_from_a_crawl_cut_short_is_partial_until_asking_again_ends_it(
     assert found.note.str.contains("cut short").all()
     plan = sitecensus.plan(names, offline=True)
     assert set(plan.placements.status) == {"partial"}
-    assert any("8 sites could be read only in part" in note for note in plan.notes)
+    assert any("9 sites could be read only in part" in note for note in plan.notes)
 
     web.sites = {label: tree(label, SIZE) for label in OBSTACLES}
     age(engine, days=0.01)
