@@ -177,6 +177,7 @@ class SiteCrawl:
             return
         # The last may be the wall's own first showing, and the front page is often spared.
         link = given[(len(given) - 1) // 2]
+        self._budget.count_answer()
         try:
             page = (await self._reader.read(link, {}, self._scope.owns)).page
             if not page or self._log.is_copy(link, page.content.digest):
