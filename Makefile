@@ -15,9 +15,10 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --dist loadfile
 quick: $(INSTALLED)-dev
 	$(PYTEST) --numprocesses 2 -m quick
 
-# Three on two cores, since many tests wait for a server.
+# Three on two cores, since many tests wait for a server. By default the files with the fewest
+# tests would go last, and those take longest.
 test: $(INSTALLED)-dev
-	$(PYTEST) --numprocesses 3
+	$(PYTEST) --numprocesses 3 --no-loadscope-reorder
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

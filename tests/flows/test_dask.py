@@ -77,7 +77,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(
         assert len(client.scheduler_info()["workers"]) == 1
 
     monkeypatch.delenv("SITECENSUS_DASK_ADDRESS")
-    # Each site's inlinks, and its text and terms for the paper's method and for the starter.
-    assert sitecensus.clear(results_days=0).results == 5 * 40
+    # Each site's inlinks and profile, and its text and terms for the paper and for the starter.
+    assert sitecensus.clear(results_days=0).results == 6 * 40
     local = sitecensus.tune(**TUNING)
     assert (local.evaluation, local.trials) == (on_cluster.evaluation, on_cluster.trials)
