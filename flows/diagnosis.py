@@ -51,9 +51,8 @@ class DiagnosisResult:
         found = self.diagnosis
         errors = markdown.errors(found.evaluation, found.min_visitors)
         where = "The report is the run's artifact diagnosis.html."
-        details = "\n\n".join(
-            filter(None, [markdown.facts(found.findings()), errors, self.tuning_note, where])
-        )
+        parts = [markdown.facts(found.findings()), errors, self.tuning_note, where]
+        details = "\n\n".join(filter(None, parts))
         return f"diagnose {self.line}: {self.recipe}", details
 
 

@@ -44,9 +44,8 @@ def folds(parent: Run, work: Workspace, source: str, estimator: Regressor) -> No
 def fit(parent: Run, work: Workspace, estimator: Regressor, position: int) -> None:
     """One of the method's steps, on every fold and on all sites."""
     step, locally = estimator.steps[position], runner_for(estimator, work.dataset())
-    jobs = [
-        partial(run_step, work, estimator, position, number) for number in range(len(work.fits()))
-    ]
+    fits = range(len(work.fits()))
+    jobs = [partial(run_step, work, estimator, position, number) for number in fits]
     with parent.child(step.name, estimator.parameters()) as run:
         metrics: dict[str, float] = {"models": len(jobs)}
         for summary in spread(step.title, jobs, locally):

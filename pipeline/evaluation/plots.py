@@ -81,9 +81,8 @@ def _panels(figure: Figure, groups: tuple[str, ...]) -> Iterator[tuple[int, Axes
     across, down = min(len(groups), _PANELS_A_ROW), -(-len(groups) // _PANELS_A_ROW)
     width, height = 0.6 + 2.7 * across, 0.8 + 2.6 * down
     figure.set_size_inches(width, height)
-    figure.subplots_adjust(
-        0.95 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.65 / height, 0.3, 0.33
-    )
+    figure.subplots_adjust(left=0.95 / width, right=1 - 0.2 / width, wspace=0.3)
+    figure.subplots_adjust(bottom=0.7 / height, top=1 - 0.65 / height, hspace=0.33)
     for column, group in enumerate(groups):
         axes = figure.add_subplot(down, across, column + 1)
         # Income bands have dollar signs, which would be read as mathematics.

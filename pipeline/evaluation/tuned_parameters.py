@@ -53,9 +53,8 @@ class Tuning:
 
     def in_use(self, parameters: Mapping[str, Value], stated: Collection[str]) -> "Tuning | None":
         """Cut down to the winning values among `parameters`, if a person or schedule set any."""
-        names = [
-            name for name, value in self.winner.parameters.items() if parameters[name] == value
-        ]
+        won = self.winner.parameters
+        names = [name for name in won if parameters.get(name) == won[name]]
         if not any(name in stated for name in names):
             return None
         choices = {

@@ -53,10 +53,8 @@ class Dataset:
         """In the form that the method trains on."""
         if (key := (self.digest, hash(tuple(self.page_digests)), type(estimator))) not in _loaded:
             release_sites()
-            found = (
-                self.read_profiles() if estimator.training_form is profile_of else self.read_sites()
-            )
-            _loaded[key] = list(map(estimator.training_form, found))
+            read = self.read_profiles if estimator.training_form is profile_of else self.read_sites
+            _loaded[key] = list(map(estimator.training_form, read()))
         return _loaded[key]
 
     def read_sites(self) -> Iterator[SiteTerms]:
@@ -68,9 +66,8 @@ class Dataset:
         """The same, pooled. Stored profiles spare each fold a pass over the word table."""
         with self._unchanged() as (connection, ids):
             if len(ids) > _SITES_WITH_READINGS or unpooled_shards(connection, self.pruner, ids):
-                yield from (
-                    profile_of(each) for _, each in read_terms(connection, ids, self.pruner)
-                )
+                counted = read_terms(connection, ids, self.pruner)
+                yield from (profile_of(terms) for _, terms in counted)
             else:
                 stored = profile_stage(self.pruner).read(connection, ids)
                 yield from (SiteProfile.from_bytes(output.data) for output in stored)
