@@ -14,7 +14,7 @@ from sitecensus.pipeline.supervisor import PYTHON, child_process
 from sitecensus.spiders.jobs import CrawlJob, FetchJob
 
 _ENVIRONMENT = {
-    # A crawler multiplies no matrices, and idle BLAS threads spin.
+    # A crawler has only small matrices, and idle BLAS threads spin.
     "OPENBLAS_NUM_THREADS": "1",
     # Or glibc gives a large page's memory back to the system, only to ask for it again.
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
