@@ -50,7 +50,7 @@ def place(history: Sequence[Page]) -> Placed:
         if one and is_filed:
             placed.filed.append(one)
         counted = page
-        if known and not meaning.is_clear:
+        if known and not (is_filed and meaning.is_clear):
             # Its words may be private, so no model or ontology gets to read them.
             counted = page._replace(url=as_url(known.name), title="", text="")
         placed.pages.append(counted)

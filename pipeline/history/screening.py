@@ -18,7 +18,8 @@ from sitecensus.pipeline.history.support import little_known_name
 
 # With this share of its pages sensitive, a little-known site is withheld whole.
 LITTLE_KNOWN_SHARE = 0.2
-# With this share a well-known site is itself a hint, and so is one near private pages as often.
+# With this share sensitive, a well-known site goes unnamed. With this share near sensitive pages,
+# a little-known one is withheld.
 SITE_SHARE = 0.5
 # A search and the results opened from it lie within this many visits and seconds of each other.
 NEAR_VISITS, NEAR_S = 3, 300

@@ -1,6 +1,6 @@
 """Gender and age: from a trained person model, from the shipped one, or from a site model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from sitecensus.pipeline.history.person_model import Guess
 from sitecensus.pipeline.history.person_starter import GROUPS, load_person_starter
 from sitecensus.pipeline.history.placing import Placed, place
 from sitecensus.pipeline.history.records import Page
+from sitecensus.pipeline.history.screening import screen
 from sitecensus.pipeline.history.site_audiences import guess_from_sites, reported_groups
 
 if TYPE_CHECKING:
@@ -60,16 +61,13 @@ def guess(
         caveat = "" if METHODS[trained.method].is_calibrated else " Its outputs are not calibrated."
         origin = f"From the {trained.method!r} person model, trained on {trained.people:,} people."
         return guesses, Basis(trained.groups, origin + caveat)
-    every = (place(with_site_texts(with_texts(own, texts.by_url), texts)) for own in histories)
-    placements: Iterable[Placed] = [placed] if placed else every
+    every = (with_site_texts(with_texts(own, texts.by_url), texts) for own in histories)
+    placements = [placed] if placed else map(_place_for_table if named else place, every)
     if named:
         origin = (
             f"A rough, uncalibrated estimate from the audiences that site model {named.version} "
             "predicts for the visited sites, in that model's age bands."
         )
-        if not placed:
-            # Only a report is shared. A table's sites may be little known, yet stored.
-            placements = (own._replace(pages=own.pages + own.unclear) for own in placements)
         guesses = guess_from_sites(placements, named.model, texts.by_site)
         return guesses, Basis(reported_groups(named.model), origin)
     origin = (
@@ -77,3 +75,8 @@ def guess(
         "these subjects. It was calibrated on US adults in 2022."
     )
     return list(map(load_person_starter().guess, placements)), Basis(GROUPS, origin)
+
+
+def _place_for_table(history: Sequence[Page]) -> Placed:
+    """`predict` writes no report, so a site model may read every page that is not withheld."""
+    return place(history)._replace(pages=[one.page for one in screen(history)])

@@ -142,6 +142,13 @@ def test_a_site_model_guesses_only_if_it_knows_gender_or_age(no_home, tmp_path):
         sitecensus.history.profile(path, model=tmp_path / "other.zip")
 
 
+def test_a_site_model_reads_unsupported_pages_for_a_table_but_not_for_a_report(no_home, tmp_path):
+    rows = [f"p,https://{name}.test/1,{'. '.join(own)}" for name, own in TITLES.items()]
+    (tmp_path / "h.csv").write_text("\n".join(["person,url,title", *rows]))
+    assert sitecensus.history.predict(tmp_path / "h.csv", model="starter").people["p"].sites == 4
+    assert sitecensus.history.profile(tmp_path / "h.csv", model="starter").guess.sites == 0
+
+
 def test_an_empty_history_is_not_enough_to_say(no_home, tmp_path):
     path = chromium_history(tmp_path / "History", [])
     sitecensus.history.profile(path, report=tmp_path / "me.html")
