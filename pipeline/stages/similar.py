@@ -84,6 +84,8 @@ def find_similar(
         names = site_names(connection, by_id)
     chosen = {names[site_id]: value for site_id, value in by_id.items() if site_id in names}
     estimates = list(estimate_entries(engine, model, list(chosen)))
+    if partial := ", ".join(one.site for one in estimates if one.status is Status.PARTIAL)[:300]:
+        notes.append(f"The figures may change for sites that were read only in part: {partial}.")
     fits = target_shares(target, model, estimates) if target else [None] * len(estimates)
     sites = [FoundSite(*pair) for pair in zip(estimates, fits, strict=True)]
     if seeds:

@@ -38,6 +38,8 @@ def test_an_answer_from_a_crawl_cut_short_is_partial_until_asking_again_ends_it(
     plan = sitecensus.plan(names, offline=True)
     assert set(plan.placements.status) == {"partial"}
     assert any("9 sites could be read only in part" in note for note in plan.notes)
+    best = sitecensus.similar(target="women", top=1)
+    assert f"read only in part: {best.site[0]}." in best.attrs["notes"][-1]
 
     web.sites = {label: tree(label, SIZE) for label in OBSTACLES}
     age(engine, days=0.01)
