@@ -18,7 +18,7 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 # A job is some tens of milliseconds of work.
 _JOBS_WORTH_A_FORK = 3
-_JOBS_WORTH_AN_INTERPRETER = 40
+_JOBS_WORTH_AN_INTERPRETER = 20
 _JOBS_AHEAD = 32  # For each worker, so that one slow job leaves no other worker idle.
 
 
