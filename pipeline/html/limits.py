@@ -6,7 +6,6 @@ for hours or fill the memory. So the cost is estimated first, from above.
 
 import re
 from collections import Counter
-from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -80,9 +79,15 @@ def is_affordable(html: bytes) -> bool:
     links = Counter(_LINK_TAG.findall(html) if is_long else ())
     if _copied_bytes(tags + links) * count > MAX_COPIED_BYTES:
         return False
-    if is_long or (count > _FEW_START_TAGS and count - html.count(b"</") > _FEW_START_TAGS):
+    if is_long or _has_many_start_tags(html, count):
         tags.update(_PLAIN_TAG.findall(html))
     return not _has_many_names(tags) and not (is_long and _leaves_much_open(html))
+
+
+def _has_many_start_tags(html: bytes, count: int) -> bool:
+    return (
+        count > _FEW_START_TAGS and count - html.count(b"</") - html.count(b"<!") > _FEW_START_TAGS
+    )
 
 
 def _unusual_tags(html: bytes) -> Counter[bytes] | None:
@@ -112,9 +117,9 @@ def _copied_bytes(tags: Counter[bytes]) -> int:
 
 def _has_many_names(tags: Counter[bytes]) -> bool:
     """The parser looks up each tag's and attribute's name among all that it has met."""
-    most = [len(tag) - len(tag.translate(None, _SEPARATORS)) for tag in tags.elements()]
-    gathered = sum(compress(most, map(_GATHERING_TAG.match, tags.elements())))
-    if sum(most) <= 3 * FEW_TAGS and max([gathered, *most]) <= FEW_TAGS / 2:
+    most = {tag: n * (len(tag) - len(tag.translate(None, _SEPARATORS))) for tag, n in tags.items()}
+    gathered = sum([most[tag] for tag in filter(_GATHERING_TAG.match, tags)])
+    if sum(most.values()) <= 3 * FEW_TAGS and max([gathered, *most.values()]) <= FEW_TAGS / 2:
         return False  # Too few attributes to be worth reading.
     names: set[bytes] = set()
     attributes = 0

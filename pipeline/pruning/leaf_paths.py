@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from sitecensus.pipeline.pruning.outline import (
     Head,
     Kept,
+    Leaf,
     Outline,
     head_of,
     squeeze,
@@ -23,8 +24,7 @@ class _Page(NamedTuple):
     """What is needed of an outline, without the parsed tree that it holds in memory."""
 
     head: Head
-    leaves: list[tuple[int, int, str]]
-    """The line, element and text of each."""
+    lines: list[list[Leaf]]
     keys: list[int]
     in_heading: set[int]
     preformatted: set[int]
@@ -37,9 +37,8 @@ def read(tree: LexborHTMLParser, html: str) -> _Page:
     paths = [0] * len(outline.tags)
     for element, (parent, tag) in enumerate(zip(outline.parents, outline.tags, strict=True)):
         paths[element] = hash((paths[parent], tag))
-    leaves = [(number, *leaf) for number, line in enumerate(outline.lines) for leaf in line]
-    hashes = [hash((paths[element], text.strip())) for _, element, text in leaves]
-    return _Page(head_of(tree), leaves, hashes, outline.in_heading, outline.preformatted)
+    hashes = [hash((paths[e], text.strip())) for line in outline.lines for e, text in line]
+    return _Page(head_of(tree), outline.lines, hashes, outline.in_heading, outline.preformatted)
 
 
 def keys(page: _Page, head_too: bool = True) -> set[int]:
@@ -58,24 +57,24 @@ def _head_keys(head: Head) -> dict[str, int]:
 
 def without(page: _Page, template: set[int]) -> Kept:
     """Departs from the paper in one way: a page that would lose its whole body loses nothing."""
-    is_own = [key not in template for key in page.keys]
-    own = compress(enumerate(page.leaves), is_own) if any(is_own) else enumerate(page.leaves)
-    runs: list[tuple[int, list[str]]] = []
-    last_line = last_position = -1
-    for position, (line, element, text) in own:
-        if line != last_line:
-            runs.append((element, texts := [text]))
-            last_line = line
-        else:
-            # A pruned leaf must not fuse the words on either side of it.
-            texts.append(text if position == last_position + 1 else " " + text)
-        last_position = position
-
+    if template.issuperset(page.keys):
+        template = set()
     blanks = {name: "" for name, key in _head_keys(page.head).items() if key in template}
-    kept = Kept(page.head._replace(**blanks) if any(is_own) else page.head, [], [])
-    for element, texts in runs:
-        tidy = trim_preformatted if element in page.preformatted else squeeze
-        kept.lines.append(tidy("".join(texts)))
-        if element in page.in_heading:
-            kept.headings.append(kept.lines[-1])
+    kept = Kept(page.head._replace(**blanks), [], [])
+    leaf_keys = iter(page.keys)
+    for line in page.lines:
+        texts: list[str] = []
+        for element, text in line:
+            if next(leaf_keys) not in template:
+                if not texts:
+                    first, gap = element, ""
+                texts.append(gap + text)
+                gap = ""
+            else:
+                gap = " "  # A pruned leaf must not fuse the words on either side of it.
+        if texts:
+            tidy = trim_preformatted if first in page.preformatted else squeeze
+            kept.lines.append(tidy("".join(texts)))
+            if first in page.in_heading:
+                kept.headings.append(kept.lines[-1])
     return kept

@@ -8,10 +8,14 @@ from selectolax.lexbor import LexborHTMLParser
 from sitecensus.pipeline.html.document import HEADINGS
 from sitecensus.pipeline.html.records import Structure
 
+_COUNTED = ("div", "table", "a", "img", "li", *HEADINGS)
+
 
 def structure_of(tree: LexborHTMLParser, size: int) -> Structure:
     """`size` is the length of the page's HTML."""
-    counts = Counter(map(attrgetter("tag"), tree.root.traverse() if tree.root else ()))
+    # A tag's number is quicker to read than its name.
+    found = Counter(map(attrgetter("tag_id"), tree.root.traverse() if tree.root else ()))
+    counts = {tag: found[tree.create_node(tag).tag_id] for tag in _COUNTED}
     script_size = sum(len(script.text()) for script in tree.tags("script"))
     return Structure(
         divs=counts["div"],
