@@ -44,9 +44,9 @@ def claim_port(port: int = 0) -> int:
         with socket.create_server((LOOPBACK, port)) as probe:
             return int(probe.getsockname()[1])
     except OSError as error:
-        raise ServerError(
-            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
-        ) from None
+        cause = os.strerror(error.errno or 0)
+        advice = "SITECENSUS_PREFECT_PORT and SITECENSUS_MLFLOW_PORT choose others"
+        raise ServerError(f"cannot listen on port {port}: {cause}; {advice}") from None
 
 
 @contextmanager

@@ -13,6 +13,8 @@ Mask = NDArray[np.bool_]
 _ABOUT_100 = (85, 115)
 # Sites differ in size. Sums this alike are indices, or percentages with some groups left out.
 _ALIKE_SITES, _ALIKE_RATIO = 5, 1.5
+# However few the sites, indices give themselves away by a mean of about 100 on each.
+_MEAN_INDEX = (75, 130)
 
 
 class NotSharesError(ValueError):
@@ -106,9 +108,11 @@ def _are_counts(figures: Figures, given: Mask) -> bool:
         return True
     about_100 = (totals >= _ABOUT_100[0]) & (totals <= _ABOUT_100[1])
     are_alike = len(totals) >= _ALIKE_SITES and totals.max() < _ALIKE_RATIO * totals.min()
+    means = np.nanmean(figures.values[telling], axis=1)
+    like_indices = ((means >= _MEAN_INDEX[0]) & (means <= _MEAN_INDEX[1])).all()
     far_below_visitors = totals < visitors / 2
     like_shares = np.mean(about_100 | (totals == 1) | far_below_visitors) >= 0.5
-    return not (like_shares or are_alike or figures.beside_shares)
+    return not (like_shares or like_indices or are_alike or figures.beside_shares)
 
 
 def _scales(figures: Figures, given: Mask, is_half: Mask) -> Floats:

@@ -40,7 +40,7 @@ def import_labels(file: Path, /, *, source: str = "default", replace: bool = Fal
     Example: sitecensus import labels audiences.xlsx --source vendor
 
     Args:
-        file: A `site` column and one `attribute:group` column a share; docs/inputs.md has more.
+        file: A `site` column and one `attribute:group` column a share, or a vendor's export.
         source: The name to keep them under.
         replace: Drop what the source held before.
     """

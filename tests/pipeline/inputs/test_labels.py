@@ -116,6 +116,7 @@ REFUSALS = {
     "row 2: age of a.com: shares sum to 60": "site,f,m,18-24,25-34\na.com,50,50,20,40",
     "row 2: .* sum to 60, not to 1 or 100 .if they": "site,visitors,f,m\na.com,900,20,40",
     "row 2: .* sum to 200": "site,f,m\n" + "".join(f"s{n}.com,{120 + n},80\n" for n in range(5)),
+    "row 2: .* sum to 205": "site,f,m\na.com,120,85\nb.com,90,108\nc.com,130,72",
     "18-24 and 18-34 overlap": "site,18-24,18-34,35+\na.com,10,30,20",
     "found no audience figures": "rank,site\n1,a.com",
     "holds no audience figures": "site,f,m\n",
