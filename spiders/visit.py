@@ -232,7 +232,9 @@ class SiteCrawl:
                 self._budget.refusals += 1
                 return
             self._budget.count_page(link, is_downloaded=reading.page is not None)
-            if self._early_stop and await self._early_stop.is_enough(link.url, body):
+            is_enough = self._early_stop and await self._early_stop.is_enough(link.url, body)
+            # The pages may agree only because the site's other parts are failing.
+            if is_enough and not self._budget.cut_short_by():
                 self._budget.end_here()
                 self._has_stopped_early = True
         if may_follow and tags_allow_following(scan):

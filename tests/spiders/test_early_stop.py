@@ -112,3 +112,11 @@ def test_the_command_shows_an_estimate_before_the_crawl_ends(engine, web):
         rows, _ = command.communicate()
     assert first.startswith(f"{web.name('site')} so far, from 1 page: female ")
     assert rows.splitlines()[1].startswith(f"{web.name('site')},ok,{MIN_PAGES},")
+
+
+def test_pages_that_agree_because_the_others_fail_are_no_reason_to_stop(engine, web):
+    routes = magazine(beauty=BEAUTY, cars=ENGINES)
+    web.sites["site"] = routes | {path: Reply(status=500) for path in routes if "cars" in path}
+    assert sitecensus.predict(web.name("site"), **OPTIONS).status[0] == "partial"
+    web.sites["site"] = routes
+    assert sitecensus.predict(web.name("site"), **OPTIONS).pages[0] > 2 * MIN_PAGES
