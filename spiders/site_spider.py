@@ -74,7 +74,8 @@ class SiteSpider(JobSpider[CrawlJob]):
                 outcome = CrawlOutcome(assignment.site_id, last.status, last.detail, wait)
             else:
                 outcome = await self._crawl(assignment, index)
-                failures = [*failures, outcome] if outcome.status.retry_may_help else []
+                has_failed = outcome.status.retry_may_help and not outcome.status.has_answer
+                failures = [*failures, outcome] if has_failed else []
             self._writer.findings.outcomes.append(outcome)
         self._writer.findings.finished_sites.append(site_id)
         if 2 * len(self._writer.findings.finished_sites) >= len(self._visits):

@@ -77,3 +77,11 @@ def test_a_members_area_a_broken_page_or_a_filled_budget_cuts_nothing_short(engi
     }
     names = [web.name(label) for label in web.sites]
     assert crawl_sites(engine, names, options(max_pages=6)).statuses == {Status.OK: 3}
+
+
+def test_sections_that_are_cut_short_do_not_keep_the_others_from_being_read(engine, web):
+    folders = [f"/s{number}/" for number in range(10)]
+    routes = {folder: page(f"section {folder}", f"{folder}broken") for folder in folders}
+    web.sites["site"] = routes | {"*": Reply(status=500)}
+    summary = crawl_sites(engine, [web.url("site", folder) for folder in folders], options())
+    assert (summary.statuses, summary.pages) == ({Status.PARTIAL: 10}, 10)
