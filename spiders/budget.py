@@ -88,7 +88,7 @@ class Budget:
                 self._missed.append(error.again())
             # A request is not even sent where robots.txt could not be had.
             is_unreachable = isinstance(error, UnreachableError) or not error.was_sent
-            if is_unreachable and origin_of(link.url) in self._origins_with_pages:
+            if is_unreachable and error.origin in self._origins_with_pages:
                 self._cut_off_by = error
             if error.status is Status.RATE_LIMITED or self.has_given_up_on(link.host):
                 self.give_up_on(link.host, error)

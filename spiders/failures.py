@@ -28,6 +28,8 @@ class FetchError(Exception):
         self.was_sent = was_sent
         self.is_gone = False
         """Whether the server says that the very page asked for is no more."""
+        self.origin: str | None = None
+        """Where no answer was had, which a redirect may have led to."""
 
     def again(self) -> "FetchError":
         """The same failure, for a request that it spares."""

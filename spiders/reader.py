@@ -69,7 +69,12 @@ class Reader:
         chain = RedirectChain(link)
         while True:
             conditions = _conditions(stored.get(chain.trail[-1].key))
-            response = await download(self.crawler.engine, chain.url, conditions | chain.headers)
+            sent = conditions | chain.headers
+            try:
+                response = await download(self.crawler.engine, chain.url, sent)
+            except FetchError as error:
+                error.origin = origin_of(chain.trail[-1].url)
+                raise
             if response.status == 304 and conditions:
                 return await self._reading(chain, response, None)
             if not chain.follow_location(response):

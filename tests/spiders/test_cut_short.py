@@ -85,3 +85,12 @@ def test_sections_that_are_cut_short_do_not_keep_the_others_from_being_read(engi
     web.sites["site"] = routes | {"*": Reply(status=500)}
     summary = crawl_sites(engine, [web.url("site", folder) for folder in folders], options())
     assert (summary.statuses, summary.pages) == ({Status.PARTIAL: 10}, 10)
+
+
+def test_a_redirect_to_a_dead_host_cuts_nothing_short(engine, web):
+    shop = redirect(web.url("www.site", "/store"), 302)
+    web.sites = {
+        "site": {"/": page("home", "/p"), "/p": page("p", "/shop"), "/shop": shop},
+        "www.site": {"/robots.txt": Reply(status=500)},
+    }
+    assert crawl_sites(engine, [web.name("site")], options()).statuses == {Status.OK: 1}
