@@ -18,7 +18,7 @@ MAX_FAILURES_IN_A_ROW = 8
 PAGES_PER_MISS = 4
 SECONDS_PER_PAGE = 15
 SPARE_SECONDS = 120
-_OF_ONE_ADDRESS = (Status.NOT_HTML, Status.TOO_LARGE, Status.TDM_RESERVED)
+_OF_ONE_ADDRESS = (Status.NOT_HTML, Status.TOO_LARGE)
 
 
 class Budget:
@@ -82,14 +82,15 @@ class Budget:
 
     def count_failure(self, link: Link, error: FetchError) -> None:
         self._requests += error.was_sent
+        # A request is not even sent where robots.txt could not be had.
+        is_unreachable = isinstance(error, UnreachableError) or not error.was_sent
+        is_disallowed = error.status is Status.ROBOTS
+        if is_unreachable and not is_disallowed and error.origin in self._origins_with_pages:
+            self._cut_off_by = error
         if error.status.retry_may_help or error.status is Status.BOT_WALL:
             if error.was_sent:
                 self._failures_in_a_row[link.host] += 1
                 self._missed.append(error.again())
-            # A request is not even sent where robots.txt could not be had.
-            is_unreachable = isinstance(error, UnreachableError) or not error.was_sent
-            if is_unreachable and error.origin in self._origins_with_pages:
-                self._cut_off_by = error
             if error.status is Status.RATE_LIMITED or self.has_given_up_on(link.host):
                 self.give_up_on(link.host, error)
         elif error.was_sent and error.status not in _OF_ONE_ADDRESS:

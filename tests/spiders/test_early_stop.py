@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE, Popen
 from threading import Event
 
+import pytest
+
 import sitecensus
 from sitecensus.pipeline.store.leases import enqueue
 from sitecensus.spiders.early_stop import MIN_PAGES
 from sitecensus.spiders.launch import crawl_due, crawl_sites
-from tests.spiders.web import Reply, age, options, redirect, site_row, stored_pages
+from tests.spiders.web import TDM_FILE, Reply, age, options, redirect, site_row, stored_pages
 from tests.webs import COMMAND
 
 OPTIONS = {"delay": 0, "allow_private": True}
@@ -120,3 +122,16 @@ def test_pages_that_agree_because_the_others_fail_are_no_reason_to_stop(engine, 
     assert sitecensus.predict(web.name("site"), **OPTIONS).status[0] == "partial"
     web.sites["site"] = routes
     assert sitecensus.predict(web.name("site"), **OPTIONS).pages[0] > 2 * MIN_PAGES
+
+
+@pytest.mark.parametrize("permission", ["allow_private", "tdm_rights"])
+def test_a_crawl_that_lacks_a_permission_leaves_the_rest_to_one_that_has_it(
+    engine, web, permission
+):
+    reservation = {TDM_FILE: '[{"location": "/", "tdm-reservation": 1}]'}
+    web.sites["site"], names = magazine(beauty=BEAUTY) | reservation, [web.name("site")]
+    allowed = options(tdm_rights=True)
+    assert crawl_sites(engine, names, allowed, for_estimate=True).pages == MIN_PAGES
+    refused = allowed.model_copy(update={permission: False})
+    assert crawl_sites(engine, names, refused).pages == MIN_PAGES
+    assert crawl_sites(engine, names, allowed).pages == SIZE
