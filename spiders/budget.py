@@ -36,6 +36,8 @@ class Budget:
         self.stopped_by: FetchError | None = None
         self._cut_off_by: FetchError | None = None
         """Set while an origin that has given pages is out of reach."""
+        self.retry_after_seconds = 0.0
+        """The longest that any of the site's hosts has asked to be left alone."""
         self.refusals = 0
         """The answers since the last page that a wall might have given."""
 
@@ -69,6 +71,7 @@ class Budget:
     def give_up_on(self, host: str, cause: FetchError) -> None:
         self._failures_in_a_row[host] = MAX_FAILURES_IN_A_ROW
         self.stopped_by = cause
+        self.retry_after_seconds = max(self.retry_after_seconds, cause.retry_after_seconds)
 
     def count_answer(self) -> None:
         self._requests += 1

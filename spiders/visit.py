@@ -279,10 +279,9 @@ class SiteCrawl:
             self._reader.options.max_pages, not cause, self._has_stopped_early
         )
         if cause and outcome.status.has_answer:
-            outcome = replace(
-                outcome,
-                status=Status.PARTIAL,
-                detail=f"cut short, {cause.status}: {cause.detail}",
-                retry_after_seconds=cause.retry_after_seconds,
-            )
+            detail = f"cut short, {cause.status}: {cause.detail}"
+            outcome = replace(outcome, status=Status.PARTIAL, detail=detail, retry_after_seconds=0)
+        # It holds even if another host filled the budget, or failed later in another way.
+        if wait := self._budget.retry_after_seconds:
+            outcome = replace(outcome, retry_after_seconds=wait)
         return replace(outcome, may_train=self._may_train)

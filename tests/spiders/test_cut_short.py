@@ -94,3 +94,16 @@ def test_a_redirect_to_a_dead_host_cuts_nothing_short(engine, web):
         "www.site": {"/robots.txt": Reply(status=500)},
     }
     assert crawl_sites(engine, [web.name("site")], options()).statuses == {Status.OK: 1}
+
+
+def test_a_retry_after_holds_although_another_host_fills_the_budget(engine, web):
+    limited = web.url("www.site", "/limited/1")
+    web.sites = {
+        "site": tree("site", SIZE) | {"/": page("home", limited, "/p1", "/p2")},
+        "www.site": {"*": Reply(status=429, headers={"Retry-After": "3600"})},
+    }
+    assert crawl_sites(engine, [web.name("site")], options(max_pages=4)).statuses == {Status.OK: 1}
+    assert web.paths("www.site") == ["/robots.txt", "/limited/1"]
+    web.hits.clear()
+    crawl_sites(engine, [web.name("site")], options())
+    assert not web.hits
