@@ -12,9 +12,9 @@ class CrawlOptions(BaseSettings, CrawlArguments):
     model_config = SettingsConfigDict(env_prefix="SITECENSUS_", env_ignore_empty=True, frozen=True)
 
     @property
-    def has_own_budget(self) -> bool:
-        """Whether `max_pages` was given or set, and so holds for an estimate too."""
-        return "max_pages" in self.model_fields_set
+    def own_budget(self) -> int | None:
+        """`max_pages`, if it was given or set, and so holds for an estimate too."""
+        return self.max_pages if "max_pages" in self.model_fields_set else None
 
     @property
     def per_server(self) -> int:

@@ -18,7 +18,14 @@ from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.html.scan import scan_page
 from sitecensus.pipeline.inputs.site_lists import named_site
 from sitecensus.pipeline.status import Status
-from sitecensus.pipeline.store.leases import is_welcome, is_worth_a_retry, named_link, row_name
+from sitecensus.pipeline.store.database import among
+from sitecensus.pipeline.store.leases import (
+    has_more_to_read,
+    is_welcome,
+    is_worth_a_retry,
+    named_link,
+    row_name,
+)
 from sitecensus.pipeline.store.pages import read_body
 from sitecensus.pipeline.store.tables import pages, redirects, sites
 
@@ -27,7 +34,7 @@ _SPEAKS_FOR_ITSELF = (Status.OK, Status.PARTIAL, Status.UNFINISHED, Status.NOT_F
 _named = sites.alias()
 _SITES = select(
     _named.c.name,
-    *sites.c["id", "status", "wanted", "queued", "page_budget", "stopped_early"],
+    *sites.c["id", "status", "wanted", "queued", "page_budget"],
     is_welcome.label("is_welcome"),
     is_worth_a_retry.label("is_worth_a_retry"),
 ).join(sites, sites.c.id == func.coalesce(_named.c.alias_of, _named.c.id))
@@ -48,8 +55,6 @@ class StoredEntry:
     """Whether the entry awaits a crawler, or has one."""
     needs_crawl: bool = False
     """Whether a crawl now might give it an answer, or complete the one that it has."""
-    stopped_early: bool = False
-    """Whether it was read only as far as an estimate needs."""
 
     @property
     def is_borrowed(self) -> bool:
@@ -88,10 +93,18 @@ def find_entries(connection: Connection, entries: Sequence[str]) -> list[StoredE
     ]
 
 
-def entries_to_crawl(engine: Engine, entries: Sequence[str], in_full: bool = False) -> list[str]:
+def entries_to_crawl(
+    engine: Engine, entries: Sequence[str], budget: int | None = None
+) -> list[str]:
+    """With a `budget`, also those that have not been read so far."""
     with engine.connect() as connection:
-        found = find_entries(connection, entries)
-    return [one.entry for one in found if one.needs_crawl or (in_full and one.stopped_early)]
+        found, short = find_entries(connection, entries), set[int]()
+        if budget:
+            asked = among(sites.c.id, [one.site_id for one in found if one.site_id])
+            short.update(
+                connection.scalars(select(sites.c.id).where(asked, has_more_to_read(budget)))
+            )
+    return [one.entry for one in found if one.needs_crawl or one.site_id in short]
 
 
 def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> StoredEntry:
@@ -100,13 +113,7 @@ def _find(entry: str, lenders: "_Lenders", name: str, *rows: _Row | None) -> Sto
         return StoredEntry(entry, Status.INVALID_SITE)
     if own and own.status != Status.NOT_CRAWLED:
         needs_crawl = own.status != Status.OK or bool(own.is_worth_a_retry)
-        found = StoredEntry(
-            entry,
-            Status(own.status),
-            own.id,
-            needs_crawl=needs_crawl,
-            stopped_early=own.stopped_early,
-        )
+        found = StoredEntry(entry, Status(own.status), own.id, needs_crawl=needs_crawl)
     else:
         found = StoredEntry(entry, _never_tried(site), needs_crawl=True)
     if _may_borrow(own):

@@ -112,19 +112,21 @@ def row_name(site: str, link: Link | None) -> str:
     return site + link.path if link and link.path != "/" else site
 
 
+def has_more_to_read(max_pages: int) -> ColumnElement[bool]:
+    """Whether a site stopped early, or filled a smaller budget."""
+    stored = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery()
+    has_filled = sites.c.page_budget.between(1, max_pages - 1) & (stored >= sites.c.page_budget)
+    return sites.c.stopped_early | ((sites.c.status == Status.OK) & has_filled)
+
+
 def queue_due(connection: Connection, due: Due, site_ids: Collection[int] | None) -> None:
     """Queue what is stale or worth a retry, among some sites or else among all that are wanted."""
     has_failed = sites.c.status != Status.OK
-    stored = select(func.count()).where(pages.c.site_id == sites.c.id).scalar_subquery()
     reasons = [
         sites.c.crawled_at.is_(None),
         sites.c.crawled_at <= func.now() - timedelta(days=due.refresh_days),
         is_worth_a_retry,
-        sites.c.stopped_early & ~sites.c.for_estimate,
-        ~has_failed
-        & ~sites.c.for_estimate
-        & sites.c.page_budget.between(1, due.max_pages - 1)
-        & (stored >= sites.c.page_budget),
+        ~sites.c.for_estimate & has_more_to_read(due.max_pages),
     ]
     if site_ids is not None:  # Someone is waiting for an answer, so do not wait a day.
         reasons.append(sites.c.retry_at.is_not(None) & has_failed)

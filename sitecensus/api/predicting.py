@@ -95,9 +95,9 @@ def estimate(
     `show` is given provisional estimates meanwhile.
     """
     engine = open_store()
-    if crawl and (unread := entries_to_crawl(engine, entries, crawl.has_own_budget)):
+    if crawl and (unread := entries_to_crawl(engine, entries, crawl.own_budget)):
         from sitecensus.spiders.launch import crawl_sites
 
         on_pages = Provisional(engine, model, unread, show).update if show else None
-        crawl_sites(engine, unread, crawl, not crawl.has_own_budget, on_pages)
+        crawl_sites(engine, unread, crawl, not crawl.own_budget, on_pages)
     return list(estimate_entries(engine, model, entries, explain))

@@ -45,7 +45,7 @@ class CrawlQueue:
 
     def unread(self, entries: Sequence[str]) -> list[str]:
         """Those that this service's crawler has something to add to."""
-        return entries_to_crawl(self._engine, entries, self._options.has_own_budget)
+        return entries_to_crawl(self._engine, entries, self._options.own_budget)
 
     def states(self, entries: Sequence[str]) -> dict[str, CrawlState]:
         """Of those entries that are queued here, or lately were."""
@@ -97,7 +97,7 @@ class CrawlQueue:
                 thread.join()
 
     def _queue(self, entries: Sequence[str], options: CrawlOptions) -> list[int]:
-        return queue_sites(self._engine, entries, options, not options.has_own_budget)[1]
+        return queue_sites(self._engine, entries, options, not options.own_budget)[1]
 
     def _progress(self, entries: Sequence[str]) -> dict[str, CrawlState]:
         """From the store, since one site is done long before the slowest of its crawler's."""

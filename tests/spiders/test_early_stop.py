@@ -135,3 +135,10 @@ def test_a_crawl_that_lacks_a_permission_leaves_the_rest_to_one_that_has_it(
     refused = allowed.model_copy(update={permission: False})
     assert crawl_sites(engine, names, refused).pages == MIN_PAGES
     assert crawl_sites(engine, names, allowed).pages == SIZE
+
+
+def test_an_estimate_gets_its_budget_after_one_with_a_smaller_budget(engine, web):
+    web.sites["site"], name = magazine(beauty=BEAUTY), web.name("site")
+    budgets = (16, 30, 20)
+    pages = [sitecensus.predict(name, max_pages=most, **OPTIONS).pages[0] for most in budgets]
+    assert pages == [16, 30, 30]
