@@ -72,5 +72,10 @@ class PacingMiddleware:
             pace.has_served |= response.status < 300 and not request.meta.get(FOR_ROBOTS)
         return response
 
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        # A file that is no page, or an answer that breaks off, has kept the host busy too.
+        if isinstance(exception, FetchError) and exception.was_sent:
+            self._pace(request).last_request_at = monotonic()
+
     def _pace(self, request: Request) -> _Pace:
         return self._paces(request.url.split("/", 3)[2])

@@ -1,5 +1,6 @@
 """What a second crawl of the same sites does."""
 
+import time
 from datetime import timedelta
 from itertools import pairwise
 
@@ -121,6 +122,14 @@ def test_the_delay_is_kept_for_each_host_apart(engine, web):
     one, two = ([hit.at for hit in web.hits[label]] for label in web.sites)
     assert min(b - a for times in (one, two) for a, b in pairwise(times)) >= 0.3
     assert two[0] < one[-1] and one[0] < two[-1]
+
+
+def test_the_delay_follows_a_slow_answer_that_is_no_page(engine, web):
+    file = Reply("a file", headers={"Content-Type": "application/pdf"})
+    web.sites["site"] = {"/": page("home", "/a", "/b"), "*": lambda hit: time.sleep(0.3) or file}
+    crawl_sites(engine, [web.name("site")], options(delay=0.3))
+    first, second = (hit.at for hit in web.hits["site"] if hit.path in ("/a", "/b"))
+    assert second - first >= 0.6
 
 
 def test_a_refresh_deletes_only_pages_that_are_gone_or_have_moved(engine, web):
