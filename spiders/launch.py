@@ -2,19 +2,22 @@
 
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import cycle
 from time import monotonic
 
 from sqlalchemy import Engine, func, select
 
+from sitecensus.pipeline.addresses import site_of
 from sitecensus.pipeline.inputs.site_lists import named_site
 from sitecensus.pipeline.progress import progress
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import leases
 from sitecensus.pipeline.store.database import among, url_of
+from sitecensus.pipeline.store.sites import site_names
 from sitecensus.pipeline.store.tables import pages, sites
 from sitecensus.spiders.child import crawler_processes
 from sitecensus.spiders.jobs import CrawlJob, CrawlReport
@@ -96,7 +99,7 @@ def _crawl(
     if not site_ids:
         return report
     total, done = len(site_ids), 0
-    jobs = _jobs(url_of(engine), site_ids, options)
+    jobs = _jobs(engine, site_ids, options)
     latest = [CrawlReport(sites_left=len(job.site_ids)) for job in jobs]
     started = logged = monotonic()
     with (
@@ -120,15 +123,29 @@ def _crawl(
     return report
 
 
-def _jobs(database_url: str, site_ids: list[int], options: CrawlOptions) -> list[CrawlJob]:
+def _jobs(engine: Engine, site_ids: list[int], options: CrawlOptions) -> list[CrawlJob]:
     """One process, unless the delay is so short that a core would set the pace."""
     at_once = min(options.concurrency, len(site_ids))
     most = len(site_ids) * options.max_pages // MIN_PAGES_PER_PROCESS
     if options.delay:
         most = min(most, int(at_once / options.delay / PAGES_PER_PROCESS_SECOND))
     count = max(min(most, at_once, os.cpu_count() or 1, MAX_PROCESSES), 1)
-    shared = options.model_copy(update={"concurrency": options.concurrency // count})
-    return [CrawlJob(shared, site_ids[number::count], database_url) for number in range(count)]
+    shares = _share_out(engine, site_ids, count) if count > 1 else [site_ids]
+    shared = options.model_copy(update={"concurrency": options.concurrency // len(shares)})
+    return [CrawlJob(shared, share, url_of(engine)) for share in shares]
+
+
+def _share_out(engine: Engine, site_ids: list[int], count: int) -> list[list[int]]:
+    """A domain's crawl visits its subdomains too, and a delay is kept only within one process."""
+    with engine.connect() as connection:
+        names = site_names(connection, site_ids)
+    listed, turns = set(names.values()), cycle(range(count))
+    number_of = defaultdict[str, int](lambda: next(turns))
+    shares = defaultdict[int, list[int]](list)
+    for site_id in site_ids:
+        domain = site_of(name := names.get(site_id, ""))
+        shares[number_of[domain if domain in listed else name]].append(site_id)
+    return list(shares.values())
 
 
 def _disk_note(report: CrawlReport, done: int, total: int, options: CrawlOptions) -> str:
