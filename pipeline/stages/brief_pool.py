@@ -1,8 +1,5 @@
 """Workers for a job so short that starting an interpreter for each would cost more than it."""
 
-import gc
-import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -39,7 +36,7 @@ def brief_pool(jobs: int) -> Iterator[Map]:
         raise SiteCensusError(f"a worker process was killed; {advice}") from error
     finally:
         if can_fork:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown()
 
 
 def _is_daemon() -> bool:
@@ -50,28 +47,7 @@ def _is_daemon() -> bool:
 
 
 def _forked_pool(workers: int) -> Executor:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    # A small site need not import multiprocessing.
+    from sitecensus.pipeline.stages.forked_pool import ForkedPool
 
-    return ProcessPoolExecutor(workers, get_context("fork"), _start_worker)
-
-
-def _start_worker() -> None:
-    # The parent hears Ctrl-C too, and stops its workers between jobs.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # Collecting would copy the parent's memory, and jobs make many objects but few cycles.
-    gc.freeze()
-    gc.set_threshold(100_000)
-    # Once glibc has freed a block this large, it stops handing each parsed page's memory back.
-    bytes(30 << 20)
-
-
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+    return ForkedPool(workers)

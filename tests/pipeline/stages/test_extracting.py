@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import psutil
@@ -42,6 +43,13 @@ from sitecensus.pipeline.stages.brief_pool import brief_pool
 
 with brief_pool(100) as map_in_order:
     for _ in map_in_order(time.sleep, [0.01] * 10_000):
+        print(flush=True)
+"""
+SENDING = """
+from sitecensus.pipeline.stages.brief_pool import brief_pool
+
+with brief_pool(100) as map_in_order:
+    for _ in map_in_order(bytes, [1 << 20] * 10_000):
         print(flush=True)
 """
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
@@ -111,6 +119,33 @@ def test_no_process_outlives_one_that_is_killed(victim):
         # The pipes close only once the workers, which share them, have gone.
         _, errors = parent.communicate(timeout=60)
     assert ("a worker process was killed" in errors) == (victim == "worker")
+
+
+@on_linux
+def test_workers_that_are_killed_halfway_through_a_result_are_not_waited_for():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    environment = os.environ | {"SITECENSUS_WORKERS": "2"}
+    with psutil.Popen([sys.executable, "-c", SENDING], env=environment, **pipes) as parent:
+        try:
+            parent.stdout.readline()
+            # With no one reading, a result stops where it has filled the pipe.
+            parent.suspend()
+            time.sleep(0.3)
+            for worker in parent.children():
+                worker.kill()
+            parent.resume()
+            assert "a worker process was killed" in parent.communicate(timeout=20)[1]
+        finally:
+            if parent.poll() is None:
+                parent.kill()
+
+
+@on_linux
+def test_a_failure_in_a_worker_reaches_the_caller():
+    script = WAITING.replace("[0.01]", "[-1]")
+    environment = os.environ | {"SITECENSUS_WORKERS": "2"}
+    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert b"ValueError: sleep length must be non-negative" in run.stderr
 
 
 def test_the_command_loads_no_slow_library(site):
