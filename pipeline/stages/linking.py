@@ -36,7 +36,8 @@ def link_stale(connection: Connection, site_ids: Collection[int] | None) -> None
 
 def _renew(connection: Connection, site_ids: Sequence[int]) -> int:
     """Returns the number of pages that have any."""
-    before = revisions(connection, site_ids)
+    # Before counting, or a slow count could replace one that has seen later links.
+    before = revisions(connection, lock_sites(connection, site_ids))
     counts, outputs = inlink_counts(connection, site_ids), []
     for site_id, revision in before.items():
         by_url = counts.get(site_id, {})

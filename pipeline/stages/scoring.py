@@ -11,6 +11,7 @@ from sitecensus.pipeline.predictor import NamedModel, estimate_entries, line_mod
 from sitecensus.pipeline.stages.summarising import summarise_stale
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.database import among, copy_rows, open_store
+from sitecensus.pipeline.store.stage_outputs import lock_sites
 from sitecensus.pipeline.store.tables import scores, sites
 
 _COLUMNS = [column.name for column in scores.c if column.name != "scored_at"]
@@ -45,7 +46,8 @@ def score_shard(site_ids: Sequence[int]) -> Counter[str]:
     ]
     summarise_stale(engine, scored[0].model, site_ids)
     with engine.begin() as connection:
-        present = set(connection.scalars(query.with_for_update(key_share=True)))
+        lock_sites(connection, site_ids)
+        present = set(connection.scalars(query))
         connection.execute(delete(scores).where(among(scores.c.site, names)))
         rows = (row for e, named in found if e.site in present for row in _rows(e, named))
         copy_rows(connection, scores, _COLUMNS, rows)
