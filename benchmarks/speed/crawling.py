@@ -28,7 +28,7 @@ from sitecensus.pipeline.store.database import client_url, embedded_url, open_en
 
 _ABSOLUTE = re.compile(r"""(?:https?:|(?<=["']))//[\w.-]+(?::\d+)?""", re.IGNORECASE)
 _OPTIONS = ("--delay", 0, "--allow-private", "--max-pages", 100_000)
-# The crawler was profiled on the first three sites, and not on the others.
+# The crawler was profiled on the first two groups, and not on the third.
 _GROUPS = (
     ("python3.11-doc", "postgresql-doc-15", "python-django-doc"),
     ("cmake-doc", "git-doc", "sqlite3-doc"),

@@ -7,6 +7,7 @@ sets how sure it must be.
 import re
 from collections.abc import Sequence
 
+from sitecensus.pipeline.addresses import is_front_page
 from sitecensus.pipeline.html.embedded import LEAST_TOTAL_SIZE
 from sitecensus.pipeline.html.notice_classifier import classify, split_words
 from sitecensus.pipeline.html.parts import PageParts, parts_of
@@ -33,6 +34,10 @@ _CONTENT_SHARE = 0.55
 # The log odds of a notice that refuse a page, for each layout.
 _ODDS_LONE_FORM, _ODDS_DEAD_END, _ODDS_FEW_LINKS, _ODDS_IN_A_SITE = -2.0, -1.3, -0.5, 0.5
 _ODDS_PLAIN_TEXT = 0.5
+# Behind the front page, a page with more words than a notice needs is nearly always an article,
+# even if it is about access or errors.
+_ODDS_INNER_ARTICLE = 2.0
+_NOTICE_WORDS, _LONE_NOTICE_WORDS = 10, 50
 _ODDS_OF_CONTENT, _ODDS_OF_SURE_CONTENT = -1.5, -3.5
 # A lone page that opens this surely as a holding page is one, whatever instructions follow.
 _ODDS_OF_SURE_HOLDING = 4.0
@@ -96,10 +101,13 @@ def _judge_shown(page: RawPage, scan: PageScan, parts: PageParts, is_alone: bool
 
     # A splash page's "Enter" is too little to go by.
     is_splash = scan.hrefs and own < MIN_OWN_WORDS
-    least_odds = (
-        _least_odds(page.url, scan, parts) if is_alone and not is_splash else _ODDS_IN_A_SITE
-    )
-    notice = _notice([scan.title, *parts.own], least_odds)
+    if own > (_LONE_NOTICE_WORDS if is_alone else _NOTICE_WORDS) and not is_front_page(page.url):
+        least_odds = _ODDS_INNER_ARTICLE
+    elif is_alone and not is_splash:
+        least_odds = _least_odds(page.url, scan, parts)
+    else:
+        least_odds = _ODDS_IN_A_SITE
+    notice = _notice([scan.title, *parts.own], least_odds, is_alone)
     is_listing = not is_alone and around >= MIN_MENU_WORDS
     has_captcha = notice is Status.BOT_WALL and scan.has_message_form
     if notice and not has_captcha and not (is_listing and notice in _OVERLAYS):
@@ -127,13 +135,13 @@ def _is_content(carried: str) -> bool:
     return is_long and not _notice([carried[:_CLASSIFIED_CHARACTERS]], _ODDS_PLAIN_TEXT)
 
 
-def _notice(texts: Sequence[str], least_odds: float) -> Status | None:
+def _notice(texts: Sequence[str], least_odds: float, is_alone: bool = False) -> Status | None:
     """The kind of notice that the texts are, unless enough of them is about something else."""
     texts = [" ".join(text[: _WORD_BYTES * SHORT_LONE_PAGE_WORDS].split()) for text in texts]
     kind, odds = classify(" ".join(texts)[:_CLASSIFIED_CHARACTERS])
     if odds < least_odds:
         return None
-    if kind is Status.PARKED and odds > _ODDS_OF_SURE_HOLDING and least_odds < _ODDS_IN_A_SITE:
+    if kind is Status.PARKED and odds > _ODDS_OF_SURE_HOLDING and is_alone:
         return kind
     sentences = [sentence for text in texts for sentence in _SENTENCE_END.split(text)]
     rest = " ".join(each for each in sentences if classify(each).log_odds < _ODDS_OF_CONTENT)

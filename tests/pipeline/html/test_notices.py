@@ -7,7 +7,7 @@ from benchmarks.notices import written_verdicts
 from sitecensus.pipeline.html.notices import page_status
 from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.status import Status
-from tests.pipeline.html.samples import NOTICES, REAL
+from tests.pipeline.html.samples import LINKS, NOTICES, REAL
 
 URL = "https://example.test/"
 
@@ -15,6 +15,14 @@ URL = "https://example.test/"
 @pytest.mark.parametrize(("html", "status"), NOTICES)
 def test_a_notice_is_named(html, status):
     assert page_status(RawPage(URL, html)) is status
+    assert page_status(RawPage(f"{URL}news/today", html)) is status
+
+
+def test_a_longer_inner_page_may_be_about_what_notices_are_about():
+    text = "Use this command to remove a domain. Its columns must go first, or you get an error."
+    page = f"<title>Removing a domain</title><nav>{LINKS}</nav><p>{text}"
+    assert page_status(RawPage(URL, page)) is not Status.OK
+    assert page_status(RawPage(f"{URL}manual/remove", page)) is Status.OK
 
 
 @pytest.mark.parametrize("html", REAL)
