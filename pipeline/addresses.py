@@ -19,6 +19,8 @@ _APP_ID = re.compile(r"(com|org|net|air)((?:\.\w+)*)\.(\w+)")
 _USUAL_ENDING = re.compile(r"com|org|net|edu|gov|info|[a-z]{2}")
 RESERVED_ENDINGS = frozenset({"test", "example", "localhost", "invalid", "local", "internal"})
 _DEFAULT_PORTS = (None, 80, 443)
+# A posted page's address is any text, which `urlsplit` may refuse.
+_AROUND_PATH = re.compile(r"^(\w+://)?[^/?#]*|[?#].*")
 _FRONT_PAGE = re.compile(
     r"(/[a-z]{2}([-_][a-z]{2,4})?){0,2}(/(index|default|home(page)?|main|start|welcome)(\.\w+)?)?/?"
 )
@@ -90,7 +92,7 @@ def host_and_key(url: str) -> tuple[str, int]:
 
 def is_front_page(url: str) -> bool:
     """Whether an address is a site's root, or what a root usually leads to: /en-gb/home."""
-    return bool(_FRONT_PAGE.fullmatch(urlsplit(url).path.lower()))
+    return bool(_FRONT_PAGE.fullmatch(_AROUND_PATH.sub("", url).lower()))
 
 
 def hash64(data: bytes) -> int:

@@ -18,10 +18,11 @@ def test_a_notice_is_named(html, status):
     assert page_status(RawPage(f"{URL}news/today", html)) is status
 
 
-def test_a_longer_inner_page_may_be_about_what_notices_are_about():
+@pytest.mark.parametrize("front", [URL, f"{URL}en/?from=/a", "example.test", "http://[broken"])
+def test_a_longer_inner_page_may_be_about_what_notices_are_about(front):
     text = "Use this command to remove a domain. Its columns must go first, or you get an error."
     page = f"<title>Removing a domain</title><nav>{LINKS}</nav><p>{text}"
-    assert page_status(RawPage(URL, page)) is not Status.OK
+    assert page_status(RawPage(front, page)) is not Status.OK
     assert page_status(RawPage(f"{URL}manual/remove", page)) is Status.OK
 
 
