@@ -15,6 +15,8 @@ from sitecensus.spiders.traps import Traps
 
 # Even in a full queue, so that one long list of links does not shut out the other sections.
 MIN_LINKS_PER_PAGE = 20
+# A new section goes first. Where each page names new ones, the others would never get a turn.
+MAX_SECTIONS_TO_GO_FIRST = 50
 # Its multiples spread evenly over a list, however many of them are taken.
 _GOLDEN_RATIO = (1 + sqrt(5)) / 2
 # Such as `sport/` or `contact-us`, unlike the name of a story.
@@ -47,7 +49,8 @@ class _Turns:
     def push(self, name: str, link: Link, depth: int) -> None:
         section = self._sections.get(name) or self._sections.setdefault(name, _Section())
         if not section.waiting:
-            wait = 1 / sqrt(section.links_seen) if section.links_seen else 0
+            goes_first = not section.links_seen and len(self._sections) <= MAX_SECTIONS_TO_GO_FIRST
+            wait = 0 if goes_first else 1 / sqrt(section.links_seen or 1)
             heappush(self._next, (self._clock + wait, self._size, name))
         heappush(section.waiting, (depth, section.links_seen * _GOLDEN_RATIO % 1, link))
         section.links_seen += 1

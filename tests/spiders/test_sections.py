@@ -93,3 +93,14 @@ def test_training_and_scoring_read_whole_sites_that_allow_it(engine, web):
     assert set(dataset.labels.sites) == {paper, *stored.labels.sites}
     assert (dataset.pages, dataset.sites_opted_out) == (12 * 3 + 4, 1)
     assert scored == dict.fromkeys(stored.labels.sites, 3) | {paper: 4, part: 0, closed: 4}
+
+
+def test_pages_that_each_name_new_folders_do_not_take_the_whole_budget(engine, web):
+    def member(hit):
+        number = int(hit.path.split("/")[1])
+        return page(f"member {number}", f"/{2 * number}/profile", f"/{2 * number + 1}/profile")
+
+    news = {f"/news/{number}": page(f"story {number}") for number in range(200)}
+    web.sites["site"] = news | {"/": page("home", *news, "/1/profile"), "*": member}
+    crawl_sites(engine, [web.name("site")], options())
+    assert len(news.keys() & stored_pages(engine, web.name("site"))) > 10
