@@ -78,6 +78,19 @@ class Tuning:
             return cls(choices, header["untuned"])
 
 
+def tunings_in_use(
+    tunings: Sequence[Tuning], parameters: Mapping[str, Value], stated: Collection[str]
+) -> list[Tuning]:
+    """Those that chose any of these values, each cut down to them.
+
+    Searches often agree by chance on a choice such as `use_starter`. So where a whole winner
+    accounts for the values, a tuning that shares only part of its own winner did not choose them.
+    """
+    found = [(cut, cut == each) for each in tunings if (cut := each.in_use(parameters, stated))]
+    explained = {name for cut, is_whole in found if is_whole for name in cut.winner.parameters}
+    return [cut for cut, is_whole in found if is_whole or cut.winner.parameters.keys() - explained]
+
+
 def hashed(sites: Sequence[str]) -> frozenset[int]:
     return frozenset(hash64(site.encode()) for site in sites)
 

@@ -1,6 +1,6 @@
 """The record of what each run of `tune` chose, which belongs to the home and not to one line."""
 
-from sitecensus.pipeline.evaluation.tuned_parameters import Tuning
+from sitecensus.pipeline.evaluation.tuned_parameters import Tuning, tunings_in_use
 from sitecensus.pipeline.models.methods import MethodName
 from sitecensus.pipeline.store import documents
 from sitecensus.pipeline.store.database import open_store
@@ -22,9 +22,8 @@ def tunings_behind(options: TrainingOptions, method: MethodName) -> list[Tuning]
     with open_store().connect() as connection:
         runs = documents.names(connection, _kind(method))
         stored = [documents.get(connection, _kind(method), run_id) for run_id in runs]
-    parameters = options.estimator(method).parameters()
-    tunings = (Tuning.from_bytes(data).in_use(parameters, stated) for data in stored if data)
-    return [tuning for tuning in tunings if tuning]
+    tunings = [Tuning.from_bytes(data) for data in stored if data]
+    return tunings_in_use(tunings, options.estimator(method).parameters(), stated)
 
 
 def _kind(method: MethodName) -> str:

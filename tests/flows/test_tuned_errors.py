@@ -41,6 +41,14 @@ def test_the_schedule_reports_the_nested_errors_and_keeps_the_nested_intervals(t
     assert (line_model(open_store(), "default").model.spread == before.spread).all()
 
 
+def test_a_rollback_brings_back_the_errors_of_the_earlier_tuning(tuned):
+    later = sitecensus.tune(trials=2, search={"starter_deviation": "0.5..0.9"}, promote=True)
+    assert later.evaluation != tuned.result.evaluation
+    sitecensus.roll_back()
+    again = next(each for each in run_flow(training.train) if each.line == "default")
+    assert (again.settings, again.evaluation) == (tuned.result.settings, tuned.result.evaluation)
+
+
 def test_a_diagnosis_reports_the_nested_errors(tuned, tmp_path):
     found = sitecensus.diagnose(tmp_path / "report.html", name="default").diagnosis
     assert found.evaluation == tuned.result.evaluation
