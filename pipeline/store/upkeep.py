@@ -70,7 +70,9 @@ def forget_sites(connection: Connection, names: Collection[str]) -> list[str]:
     """Delete sites under all their names, with their pages, links, labels and scores."""
     named = among(sites.c.id, site_ids(connection, names).values())
     ids = connection.scalars(select(func.coalesce(sites.c.alias_of, sites.c.id)).where(named)).all()
-    keys = select(pages.c.key).where(among(pages.c.site_id, ids))
+    # The links and weights on a section's addresses are its site's.
+    keys = select(pages.c.key).join(sites).where(among(sites.c.id, ids))
+    keys = keys.where(sites.c.section_of.is_(None))
     known = keys.cte(recursive=True)
     known = known.union(select(redirects.c.key).join(known, known.c.key == redirects.c.target_key))
     addresses = connection.scalars(select(known)).all()

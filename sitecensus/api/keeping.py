@@ -11,6 +11,7 @@ from sitecensus.pipeline.settings import Settings
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import models, overview
 from sitecensus.pipeline.store.database import open_store
+from sitecensus.pipeline.store.leases import named_link, row_name
 from sitecensus.pipeline.store.upkeep import Cleared, clear_by_age, forget_sites
 
 if TYPE_CHECKING:
@@ -84,8 +85,14 @@ def clear(*, pages_days: float | None = None, results_days: float | None = None)
 
 
 def forget(*sites: str) -> list[str]:
-    """Delete sites with their pages, links, labels and scores. Returns the names deleted."""
-    names = {typed: named_site(typed) or typed for typed in sites}
+    """Delete sites with their pages, links, labels and scores. Returns the names deleted.
+
+    An address with a path names only the section that was crawled for it.
+    """
+    names = {
+        typed: row_name(site, named_link(typed)) if (site := named_site(typed)) else typed
+        for typed in sites
+    }
     with open_store().begin() as connection:
         gone = forget_sites(connection, names.values())
         if unknown := [typed for typed, name in names.items() if name not in gone]:

@@ -97,7 +97,7 @@ def forget(site: str, /, *more: str) -> None:
     Example: sitecensus forget example.com
 
     Args:
-        site: A stored site.
+        site: A stored site or section.
         more: Further sites.
     """
     say(f"Forgot {', '.join(sitecensus.forget(site, *more))}.")
