@@ -149,6 +149,10 @@ class AudienceModel(ABC):
 
     def to_bytes(self) -> bytes:
         """A zip of JSON and arrays. The same model always gives the same bytes."""
+        parts = self.parts()
+        return pack("model", parts.header, parts.arrays)
+
+    def parts(self) -> ModelParts:
         header = {"method": self.method, "groups": self.groups, "pruner": self.pruner}
         arrays = {"training_mean": self.training_mean, "trained_on": self.trained_on}
         if len(self.tuned_on):
@@ -156,9 +160,7 @@ class AudienceModel(ABC):
         if self.spread is not None:
             arrays["spread"] = self.spread
         parts = ModelParts(header | {"terms_version": TOKENIZER_VERSION}, arrays) | self.own_parts()
-        if self.measured:
-            parts |= self.measured.parts()
-        return pack("model", parts.header, parts.arrays)
+        return parts | self.measured.parts() if self.measured else parts
 
     def _read(self, sites: Sequence[Site]) -> tuple[Shares, TextShares]:
         """For every site, and for those that have some words."""

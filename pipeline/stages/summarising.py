@@ -16,26 +16,33 @@ from sitecensus.pipeline.stages.cores import on_threads
 from sitecensus.pipeline.stages.counting import count_stale, read_terms, terms_stage
 from sitecensus.pipeline.stages.linking import SUMMARY, hold_sources
 from sitecensus.pipeline.stages.pooling import pool_stale, profile_stage, stored_profiles
+from sitecensus.pipeline.store.database import take_lock
 from sitecensus.pipeline.store.inlinks import outdated_shards
 from sitecensus.pipeline.store.stage_outputs import Output, Stage
 
 _SHARD_SITES = 500
-# Requests that arrive together must not each summarise the whole store.
+# A site has one summary, so another model must not replace any between their making and reading.
+_LOCK = "sitecensus summaries"
+# Requests that arrive together must not each hold a connection while they wait for that lock.
 _summarising = Lock()
 
 
 def read_summaries(engine: Engine, model: AudienceModel) -> summaries.Records:
     """Of every whole site that has text, brought up to date first."""
-    with _summarising:
-        summarise_stale(engine, model)
-    with engine.connect() as connection:
+    with _summarising, engine.begin() as connection:
+        take_lock(connection, _LOCK)
+        _renew(engine, model, None)
         data = _stage(model).read_joined(connection)
     return np.frombuffer(data, summaries.record_type(model))
 
 
-def summarise_stale(
-    engine: Engine, model: AudienceModel, site_ids: Collection[int] | None = None
-) -> None:
+def summarise_stale(engine: Engine, model: AudienceModel, site_ids: Collection[int]) -> None:
+    with engine.begin() as connection:
+        take_lock(connection, _LOCK, is_exclusive=False)
+        _renew(engine, model, site_ids)
+
+
+def _renew(engine: Engine, model: AudienceModel, site_ids: Collection[int] | None) -> None:
     with engine.connect() as connection:
         shards = outdated_shards(connection, _stage(model), site_ids, _SHARD_SITES)
     if not shards:
@@ -54,8 +61,9 @@ def summarise_stale(
 def _stage(model: AudienceModel) -> Stage:
     """A summary holds an estimate, so it is also stale once another model answers."""
     # By its numbers, since a file's name or `starter` may stand for others tomorrow.
-    digest = crc32(repr(model.groups).encode())
-    for array in (model.training_mean, model.trained_on, *model.own_parts().arrays.values()):
+    parts = model.parts()
+    digest = crc32(repr(parts.header).encode())
+    for array in parts.arrays.values():
         digest = crc32(array.tobytes(), digest)
     version = f"{_source(model).code_version}.{summaries.VERSION}.{digest:x}"
     return Stage(SUMMARY, model.pruner, version)

@@ -97,9 +97,10 @@ def open_engine(url: str) -> Engine:
     return engine
 
 
-def take_lock(connection: Connection, name: str) -> None:
+def take_lock(connection: Connection, name: str, is_exclusive: bool = True) -> None:
     """Wait for a lock that all processes share, and hold it until the transaction ends."""
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
+    lock = func.pg_advisory_xact_lock if is_exclusive else func.pg_advisory_xact_lock_shared
+    connection.execute(select(lock(func.hashtext(name))))
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """What is derived from pages, while other commands change them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import text
@@ -9,7 +10,7 @@ from sitecensus.pipeline import intake
 from sitecensus.pipeline.html.records import RawPage
 from sitecensus.pipeline.models.starter import load_starter
 from sitecensus.pipeline.predictor import estimate_entries
-from sitecensus.pipeline.stages import linking
+from sitecensus.pipeline.stages import linking, summarising
 from sitecensus.pipeline.stages.scoring import score_shard
 from sitecensus.pipeline.store.sites import site_ids
 from tests.pipeline.stages.test_pooling import ENGINES, KNITTING
@@ -77,3 +78,20 @@ def test_a_slow_count_of_inlinks_does_not_replace_a_later_one(engine, ids, monke
     with engine.connect() as connection:
         linking.link_stale(connection, ids)
         assert linking.read_inlinks(connection, ids)[ids[0]] == {"http://a.test/": 1}
+
+
+def test_a_search_loses_no_site_to_scoring_with_another_model(engine, ids, monkeypatch):
+    own, scoring = replace(load_starter(), intercept=load_starter().intercept + 0.1), []
+    summarise = summarising._summarise
+
+    def summarise_then_pause(*arguments):
+        monkeypatch.setattr(summarising, "_summarise", summarise)
+        count = summarise(*arguments)
+        scoring.append(threads.submit(score_shard, ids))
+        wait_for(lambda: scoring[0].done() or is_someone_waiting(engine))
+        return count
+
+    monkeypatch.setattr(summarising, "_summarise", summarise_then_pause)
+    with ThreadPoolExecutor() as threads:
+        assert sorted(summarising.read_summaries(engine, own)["site_id"]) == ids
+    assert scoring[0].result()["answered"] == 2
