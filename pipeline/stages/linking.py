@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.inlinks import inlink_counts, outdated_shards
-from sitecensus.pipeline.store.sites import revisions
-from sitecensus.pipeline.store.stage_outputs import Output, Stage, lock_sites, outdate
+from sitecensus.pipeline.store.sites import lock_sites, revisions
+from sitecensus.pipeline.store.stage_outputs import Output, Stage, outdate
 
 INLINKS = Stage("inlinks", "any", "1")
 PROFILE, SUMMARY = "profile", "summary"

@@ -11,7 +11,7 @@ from sitecensus.pipeline.predictor import NamedModel, estimate_entries, line_mod
 from sitecensus.pipeline.stages.summarising import summarise_stale
 from sitecensus.pipeline.store import models
 from sitecensus.pipeline.store.database import among, copy_rows, open_store
-from sitecensus.pipeline.store.stage_outputs import lock_sites
+from sitecensus.pipeline.store.sites import lock_sites
 from sitecensus.pipeline.store.tables import scores, sites
 
 _COLUMNS = [column.name for column in scores.c if column.name != "scored_at"]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import Connection, delete, exists, select, text
+from sqlalchemy import Connection, delete, exists, func, insert, select, text
 
 from sitecensus.pipeline.addresses import page_key
 from sitecensus.pipeline.store.database import among, copy_rows
@@ -14,6 +14,7 @@ from sitecensus.pipeline.store.tables import (
     pages,
     redirects,
     sites,
+    stage_outputs,
     stale_inlinks,
 )
 
@@ -76,6 +77,17 @@ def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int
     ):
         (imported if is_imported else counted)[site_id][url] = weight
     return {**counted, **imported}
+
+
+def outdate_counted_meanwhile(connection: Connection, counts: Stage) -> None:
+    """At the end of a long transaction that stores links, which others' counts could not see.
+
+    The triggers have missed the sites whose pages were stored only after the links to them.
+    """
+    since = select(stage_outputs.c.site_id).where(
+        stage_outputs.c.stage == counts.name, stage_outputs.c.created_at >= func.now()
+    )
+    connection.execute(insert(stale_inlinks).from_select(["site_id"], since))
 
 
 def save_page_weights(connection: Connection, weights: Mapping[str, float]) -> list[int]:

@@ -27,8 +27,7 @@ from sitecensus.pipeline.addresses import as_url, host_of, site_name
 from sitecensus.pipeline.html.links import Link, resolve
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store.database import among
-from sitecensus.pipeline.store.pages import lock_sites
-from sitecensus.pipeline.store.sites import ensure_sites
+from sitecensus.pipeline.store.sites import ensure_sites, lock_sites
 from sitecensus.pipeline.store.tables import pages, sites
 
 LEASE = timedelta(seconds=60)

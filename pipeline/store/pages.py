@@ -131,7 +131,7 @@ def write_pages(
     """
     if not rows:
         return []
-    lock_sites(connection, {row.site_id for row in rows})
+    _lock_in_order(connection, {row.site_id for row in rows})
     versions = stored_versions(connection, rows)
     changed = [row for row in rows if versions.get(row.id) != row.content.version]
     _confirm(connection, [row for row in rows if versions.get(row.id) == row.content.version])
@@ -195,7 +195,7 @@ def use_indexes(connection: Connection) -> None:
     connection.exec_driver_sql(_PLAN_EACH_TIME)
 
 
-def lock_sites(connection: Connection, site_ids: Iterable[int]) -> None:
+def _lock_in_order(connection: Connection, site_ids: Iterable[int]) -> None:
     """Always in the order of their ids, so that two writers queue rather than deadlock."""
     query = select(sites.c.id).where(among(sites.c.id, site_ids)).order_by(sites.c.id)
     connection.execute(query.with_for_update(key_share=True))

@@ -64,6 +64,27 @@ def ensure_sites(connection: Connection, names: Collection[str]) -> dict[str, in
     return ids
 
 
+def lock_sites(connection: Connection, site_ids: Collection[int]) -> set[int]:
+    """Wait for other writers of these sites. Returns those not forgotten meanwhile.
+
+    It holds none while it waits. An import locks sites in the order of its file, and Postgres
+    would end the deadlock by undoing the import.
+    """
+    query = select(sites.c.id).where(among(sites.c.id, site_ids))
+    free = query.with_for_update(key_share=True, skip_locked=True)
+    while True:
+        with connection.begin_nested() as attempt:
+            locked = set(connection.scalars(free))
+            skipped = set(site_ids) - locked
+            busy = skipped and connection.scalar(query.where(among(sites.c.id, skipped)))
+            if not busy:
+                return locked
+            attempt.rollback()
+        with connection.begin_nested() as wait:
+            connection.execute(query.filter_by(id=busy).with_for_update(key_share=True))
+            wait.rollback()
+
+
 def hand_over_subdomains(connection: Connection, added: dict[str, int]) -> None:
     """Give newly labelled subdomains the pages that were stored under their parents."""
     parents = {parent for name in added for parent in _parents(name)}

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from sitecensus.pipeline.addresses import hash64
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store.database import among, copy_rows
+from sitecensus.pipeline.store.sites import lock_sites
 from sitecensus.pipeline.store.tables import pages, sites, stage_outputs
 
 # Of compressed pages: about a second's work, which is some 1,000 plain pages or 100 heavy ones.
@@ -74,27 +75,6 @@ def outdate(connection: Connection, stages: Collection[str], site_ids: Collectio
     """
     these = among(stage_outputs.c.stage, stages), among(stage_outputs.c.site_id, site_ids)
     connection.execute(update(stage_outputs).where(*these).values(revision=0))
-
-
-def lock_sites(connection: Connection, site_ids: Collection[int]) -> set[int]:
-    """Wait for other writers of these sites. Returns those not forgotten meanwhile.
-
-    It holds none while it waits. An import locks sites in the order of its file, and Postgres
-    would end the deadlock by undoing the import.
-    """
-    query = select(sites.c.id).where(among(sites.c.id, site_ids))
-    free = query.with_for_update(key_share=True, skip_locked=True)
-    while True:
-        with connection.begin_nested() as attempt:
-            locked = set(connection.scalars(free))
-            skipped = set(site_ids) - locked
-            busy = skipped and connection.scalar(query.where(among(sites.c.id, skipped)))
-            if not busy:
-                return locked
-            attempt.rollback()
-        with connection.begin_nested() as wait:
-            connection.execute(query.filter_by(id=busy).with_for_update(key_share=True))
-            wait.rollback()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from sitecensus.pipeline.models.starter import load_starter
 from sitecensus.pipeline.predictor import estimate_entries
 from sitecensus.pipeline.stages import linking, summarising
 from sitecensus.pipeline.stages.scoring import score_shard
+from sitecensus.pipeline.store.leases import enqueue
+from sitecensus.pipeline.store.pages import PageRow, write_pages
 from sitecensus.pipeline.store.sites import site_ids
 from tests.pipeline.stages.test_pooling import ENGINES, KNITTING
 from tests.webs import store_pages, wait_for
@@ -41,7 +43,11 @@ def score(engine, ids):
     return score_shard(ids)
 
 
-@pytest.mark.parametrize(("ask", "is_fresh"), [(predict, False), (score, True)])
+def queue(engine, ids):
+    return enqueue(engine, SITES)
+
+
+@pytest.mark.parametrize(("ask", "is_fresh"), [(predict, False), (score, True), (queue, False)])
 def test_asking_about_sites_does_not_undo_their_import(engine, ids, monkeypatch, ask, is_fresh):
     monkeypatch.setattr(intake, "BATCH_PAGES", 1)
     if is_fresh:
@@ -78,6 +84,22 @@ def test_a_slow_count_of_inlinks_does_not_replace_a_later_one(engine, ids, monke
     with engine.connect() as connection:
         linking.link_stale(connection, ids)
         assert linking.read_inlinks(connection, ids)[ids[0]] == {"http://a.test/": 1}
+
+
+def test_a_page_crawled_during_an_import_gets_the_imported_links(engine, ids, monkeypatch):
+    monkeypatch.setattr(intake, "BATCH_PAGES", 1)
+    crawled = intake.inspect_page(RawPage("http://a.test/new", ENGINES)).content
+
+    def pages():
+        yield RawPage("http://fan.test/", f'{ENGINES}<a href="{crawled.url}">More</a>')
+        with engine.begin() as connection:
+            write_pages(connection, [PageRow(ids[0], "a.test", crawled)], ())
+        predict(engine, ids)
+
+    intake.import_pages(engine, pages())
+    with engine.connect() as connection:
+        linking.link_stale(connection, ids)
+        assert linking.read_inlinks(connection, ids)[ids[0]] == {crawled.url: 1}
 
 
 def test_a_search_loses_no_site_to_scoring_with_another_model(engine, ids, monkeypatch):
