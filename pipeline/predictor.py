@@ -24,6 +24,7 @@ from sitecensus.pipeline.stages.counting import count_stale, read_terms
 from sitecensus.pipeline.stages.pooling import pool_stale, stored_profiles, unpooled_shards
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import models
+from sitecensus.pipeline.store.database import connect_to_read
 from sitecensus.pipeline.store.entries import StoredEntry, find_entries
 
 _STARTER_NOTICE = "Using the starter model: its audiences are those of US adults in 2022."
@@ -92,7 +93,7 @@ def estimate_entries(
     read = _profiles if is_pooled else _pages
 
     def estimate(batch: Sequence[StoredEntry]) -> list[Estimate]:
-        with engine.begin() as connection:
+        with connect_to_read(engine) as connection:
             found = read(connection, model.pruner, batch)
         return _estimates(model, batch, found, explain)
 
@@ -107,7 +108,7 @@ def stored_pages(
     """Batches of entries, each with its counted pages or the reason why it has none."""
 
     def read(batch: Sequence[StoredEntry]) -> Batch:
-        with engine.connect() as connection:
+        with connect_to_read(engine) as connection:
             found = _pages(connection, pruner, batch)
         return [(one.entry, pages) for one, pages in zip(batch, found, strict=True)]
 
@@ -122,8 +123,7 @@ def _up_to_date(
     is_pooled: bool,
 ) -> list[StoredEntry]:
     """What the entries stand for, once its counts, and perhaps its profiles, fit its pages."""
-    # After a rollback, unlike a commit, psycopg would have Postgres plan each query again.
-    with engine.begin() as connection:
+    with connect_to_read(engine) as connection:
         found = [
             replace(one, site_id=None)
             if one.status is Status.UNFINISHED and one.entry not in provisional

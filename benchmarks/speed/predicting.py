@@ -1,6 +1,7 @@
 """Asking for estimates: from a cold command, for a long list, and through the service."""
 
 import asyncio
+import gc
 import json
 import random
 import re
@@ -86,6 +87,7 @@ def load_the_service(bench: Bench, corpus: Synthetic, home: str = "home") -> Non
 
 async def _latencies(port: int, names: list[str], rate: int) -> tuple[list[float], float]:
     """Each request is timed from when it was due, so a stall cannot hide in the client."""
+    gc.freeze()  # Or this process's own collections would be timed as the service's stalls.
     idle: asyncio.Queue = asyncio.Queue()
     for _ in range(CONNECTIONS):
         idle.put_nowait(await asyncio.open_connection("127.0.0.1", port))

@@ -97,6 +97,11 @@ def open_engine(url: str) -> Engine:
     return engine
 
 
+def connect_to_read(engine: Engine) -> Connection:
+    """Without a transaction, which costs two round trips and by default gives reads no snapshot."""
+    return engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
+
 def take_lock(connection: Connection, name: str, is_exclusive: bool = True) -> None:
     """Wait for a lock that all processes share, and hold it until the transaction ends."""
     lock = func.pg_advisory_xact_lock if is_exclusive else func.pg_advisory_xact_lock_shared
