@@ -14,7 +14,10 @@ from pathlib import Path
 
 import psutil
 
+from sitecensus.flows.servers.addresses import claim_port
+
 _SAMPLE_SECONDS = 1.0
+_WORKER_START_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,21 @@ class Bench:
                 yield service, int(re.search(r":(\d+)", service.stdout.readline())[1])
             finally:
                 service.terminate()
+
+    @contextmanager
+    def up(self, home: str = "home") -> Iterator[None]:
+        """`sitecensus up`, on ports that the system found free."""
+        ports = {f"SITECENSUS_{name}_PORT": str(claim_port()) for name in ("PREFECT", "MLFLOW")}
+        command, pipe = [sys.executable, "-m", "sitecensus", "up"], {"stderr": subprocess.PIPE}
+        environment = self.environment(home) | ports
+        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, **pipe) as up:
+            try:
+                require(any(b"Ctrl-C" in line for line in up.stderr), "`up` has started")
+                time.sleep(_WORKER_START_SECONDS)
+                yield
+            finally:
+                up.terminate()
+                up.communicate()
 
     def last_run(self, job: str, home: str = "home") -> dict[str, float]:
         """The metrics of the newest run of a job, with the seconds of each of its stages."""

@@ -4,7 +4,7 @@ import json
 import shutil
 
 from benchmarks.speed.corpus import Synthetic, write_pages
-from benchmarks.speed.measuring import Bench, compared, require
+from benchmarks.speed.measuring import Bench, Measured, alone, compared, require
 
 FITTING_STAGES = ("folds", "svr", "inlinks", "W", "ridge")
 
@@ -13,8 +13,12 @@ def against_baseline(bench: Bench) -> None:
     corpus = Synthetic(bench.data, bench.sized(1000), 50)
     bench.sitecensus("import", "pages", write_pages(bench.scratch / "p.jsonl.zst", corpus.html()))
     bench.sitecensus("import", "labels", corpus.write_labels(bench.scratch / "labels.csv"))
-    changed = corpus.html(max(1, len(corpus.names) // 100), seed=1)
-    changes = write_pages(bench.scratch / "changed.jsonl.zst", changed)
+
+    def retrain(method: str, seed: int) -> Measured:
+        changed = corpus.html(max(1, len(corpus.names) // 100), seed)
+        changes = write_pages(bench.scratch / "changed.jsonl.zst", changed)
+        bench.sitecensus("import", "pages", changes, home=method)
+        return bench.sitecensus("train", "--method", method, home=method)
 
     theirs = bench.python("-m", "benchmarks.speed.baseline_training", "train")
     baseline = json.loads(theirs.output)
@@ -33,9 +37,11 @@ def against_baseline(bench: Bench) -> None:
         work = f"Stored HTML to a registered model, {figures['pages']:,.0f} pages, `{method}`"
         compared(work, ours.seconds, theirs.seconds, both, check)
 
-        bench.sitecensus("import", "pages", changes, home=method)
-        again = bench.sitecensus("train", "--method", method, home=method)
+        again = retrain(method, seed=1)
         flows = figures["seconds"], bench.last_run("train", method)["seconds"]
         note = "against our full run; without start-up, {1:.1f} s against {0:.1f} s".format(*flows)
         work = f"Retraining after 1% of sites changed, `{method}`"
         compared(work, again.seconds, ours.seconds, [again, ours], note)
+        with bench.up(method):
+            again = retrain(method, seed=2)
+        alone(f"{work}, while `up` runs", f"{again.seconds:.1f} s", again)
