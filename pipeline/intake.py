@@ -17,11 +17,12 @@ from sitecensus.pipeline.stages.cores import map_ahead, worker_count, worker_poo
 from sitecensus.pipeline.stages.linking import INLINKS
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import pages as store
-from sitecensus.pipeline.store.database import among, take_lock
+from sitecensus.pipeline.store.database import among
 from sitecensus.pipeline.store.inlinks import outdate_counted_meanwhile
 from sitecensus.pipeline.store.pages import PageContent, PageId, PageRow
 from sitecensus.pipeline.store.sites import ensure_sites
 from sitecensus.pipeline.store.tables import sites
+from sitecensus.pipeline.store.turns import begin_bulk_change
 from sitecensus.pipeline.store.visits import make_alias
 
 BATCH_PAGES = 2000
@@ -90,7 +91,7 @@ def inspect_page(page: RawPage) -> Inspection:
 def import_pages(engine: Engine, items: Iterable[RawPage | Redirect]) -> ImportSummary:
     """Store saved pages: all of them or, on any error, none. The first copy of a page counts."""
     with engine.begin() as connection, progress("Importing pages") as advance:
-        take_lock(connection, "sitecensus import")
+        begin_bulk_change(connection)
         store.use_indexes(connection)
         importer = _Importer(connection)
         read = 0

@@ -9,7 +9,7 @@ from datetime import timedelta
 from itertools import cycle
 from time import monotonic
 
-from sqlalchemy import Engine, func, select
+from sqlalchemy import Connection, Engine, func, select
 
 from sitecensus.pipeline.addresses import site_of
 from sitecensus.pipeline.inputs.site_lists import named_site
@@ -19,6 +19,7 @@ from sitecensus.pipeline.store import leases
 from sitecensus.pipeline.store.database import among, url_of
 from sitecensus.pipeline.store.sites import site_names
 from sitecensus.pipeline.store.tables import pages, sites
+from sitecensus.pipeline.store.turns import giving_way
 from sitecensus.spiders.child import crawler_processes
 from sitecensus.spiders.jobs import CrawlJob, CrawlReport
 from sitecensus.spiders.options import CrawlOptions
@@ -75,18 +76,22 @@ def queue_sites(
 ) -> tuple[list[int], list[int]]:
     """Queue what is new or due. Returns the ids of the entries, and of the sites to lease."""
     site_ids = list(leases.enqueue(engine, entries, for_estimate).values())
-    with engine.begin() as connection:
-        leases.queue_due(connection, _due(options), site_ids)
-        return site_ids, leases.queued_ids(connection, site_ids)
+    return site_ids, _queue_due(engine, options, site_ids)
 
 
 def crawl_due(engine: Engine, options: CrawlOptions) -> CrawlSummary:
     """Crawl every wanted site that is queued, stale or worth a retry."""
     started = monotonic()
-    with engine.begin() as connection:
-        leases.queue_due(connection, _due(options), None)
-        queued = leases.queued_ids(connection)
+    queued = _queue_due(engine, options, None)
     return _summary(engine, queued, _crawl(engine, queued, options), started)
+
+
+def _queue_due(engine: Engine, options: CrawlOptions, site_ids: list[int] | None) -> list[int]:
+    def queue(connection: Connection) -> list[int]:
+        leases.queue_due(connection, _due(options), site_ids)
+        return leases.queued_ids(connection, site_ids)
+
+    return giving_way(engine, queue)
 
 
 def _crawl(

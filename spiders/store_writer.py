@@ -15,9 +15,10 @@ from sqlalchemy import Connection, make_url
 from sqlalchemy.exc import DBAPIError
 
 from sitecensus.pipeline.errors import StoreError
-from sitecensus.pipeline.store import leases, pages, visits
+from sitecensus.pipeline.store import inlinks, leases, pages, visits
 from sitecensus.pipeline.store.database import open_engine
 from sitecensus.pipeline.store.pages import PageId, PageRow
+from sitecensus.pipeline.store.turns import giving_way
 from sitecensus.pipeline.store.visits import Assignment, CrawlOutcome
 from sitecensus.spiders.options import CrawlOptions
 
@@ -103,6 +104,8 @@ class StoreWriter:
     def _write(self, found: Findings, site_ids: Collection[int], store: Connection) -> set[int]:
         held = leases.renew(store, self._owner, site_ids)
         self._keep_only(found, held)
+        if found.pages or found.redirects or found.outcomes:
+            inlinks.begin_link_changes(store)
         pages.write_pages(store, found.pages, self.named)
         visits.mark_unfinished(store, {row.site_id for row in found.pages})
         pages.touch_pages(store, found.unchanged)
@@ -122,12 +125,14 @@ class StoreWriter:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._transact, work)
 
     def _transact(self, work: Callable[[Connection], Result]) -> Result:
+        def with_indexes(connection: Connection) -> Result:
+            pages.use_indexes(connection)
+            return work(connection)
+
         deadline = time.monotonic() + MAX_OUTAGE_SECONDS
         while True:
             try:
-                with self._engine.begin() as connection:
-                    pages.use_indexes(connection)
-                    return work(connection)
+                return giving_way(self._engine, with_indexes)
             except (DBAPIError, psycopg.Error) as error:
                 # COPY goes straight to the driver, so its errors come unwrapped.
                 cause = error.orig if isinstance(error, DBAPIError) else error

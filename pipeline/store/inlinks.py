@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
+from psycopg.errors import LockNotAvailable
 from sqlalchemy import Connection, delete, exists, func, insert, select, text
+from sqlalchemy.exc import DBAPIError
 
 from sitecensus.pipeline.addresses import page_key
-from sitecensus.pipeline.store.database import among, copy_rows
+from sitecensus.pipeline.store.database import among, copy_rows, take_lock
 from sitecensus.pipeline.store.stage_outputs import IDS, IS_FRESH, Stage
 from sitecensus.pipeline.store.tables import (
     links,
@@ -49,6 +51,7 @@ _INLINKS = text("""
 """)
 
 
+_CHANGING = "sitecensus links"
 _IS_NOTED = exists().where(stale_inlinks.c.site_id == sites.c.id)
 _OUTDATED = select(sites.c.id).where(sites.c.revision > 0, ~IS_FRESH | _IS_NOTED).order_by("id")
 _OUTDATED_AMONG = _OUTDATED.where(sites.c.id == IDS)
@@ -68,6 +71,7 @@ def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int
 
     Where a site has imported weights they replace its counts, since the two have no common scale.
     """
+    _await_link_changes(connection)
     # First, so that a change from now on is noted again.
     connection.execute(delete(stale_inlinks).where(among(stale_inlinks.c.site_id, site_ids)))
     counted: dict[int, dict[str, float]] = defaultdict(dict)
@@ -77,6 +81,26 @@ def inlink_counts(connection: Connection, site_ids: Collection[int]) -> dict[int
     ):
         (imported if is_imported else counted)[site_id][url] = weight
     return {**counted, **imported}
+
+
+def begin_link_changes(connection: Connection) -> None:
+    """Make counts wait for this short transaction.
+
+    The triggers cannot note a site whose page another crawler is storing at the same time.
+    """
+    take_lock(connection, _CHANGING, is_exclusive=False)
+
+
+def _await_link_changes(connection: Connection) -> None:
+    with connection.begin_nested() as wait:
+        # A crawler that hangs in the middle of a transaction must not hold up every estimate.
+        connection.exec_driver_sql("set local lock_timeout = '5s'")
+        try:
+            take_lock(connection, _CHANGING)
+        except DBAPIError as error:
+            if not isinstance(error.orig, LockNotAvailable):
+                raise
+        wait.rollback()
 
 
 def outdate_counted_meanwhile(connection: Connection, counts: Stage) -> None:

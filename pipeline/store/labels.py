@@ -12,9 +12,10 @@ from sitecensus.pipeline.errors import InputError, NotEnoughDataError
 from sitecensus.pipeline.labels import NO_FOLD, Labels, attribute_columns, check_group_count
 from sitecensus.pipeline.lines import line_of_source
 from sitecensus.pipeline.plurals import counted
-from sitecensus.pipeline.store.database import among, copy_rows, take_lock
+from sitecensus.pipeline.store.database import among, copy_rows
 from sitecensus.pipeline.store.sites import ensure_sites, hand_over_subdomains
 from sitecensus.pipeline.store.tables import labels, pages, sites
+from sitecensus.pipeline.store.turns import begin_bulk_change
 from sitecensus.pipeline.training_options import TrainingOptions
 
 DEFAULT_SOURCE = "default"
@@ -43,7 +44,7 @@ def save_labels(
     connection: Connection, source: str, new: Labels, replace: bool = False
 ) -> Overwritten:
     """Add figures to a source. A site keeps the attributes that `new` does not give for it."""
-    take_lock(connection, f"labels {source}")
+    begin_bulk_change(connection)
     before = {
         row.site_id: row for row in connection.execute(select(labels).filter_by(source=source))
     }

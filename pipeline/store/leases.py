@@ -27,8 +27,9 @@ from sitecensus.pipeline.addresses import as_url, host_of, site_name
 from sitecensus.pipeline.html.links import Link, resolve
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store.database import among
-from sitecensus.pipeline.store.sites import ensure_sites, lock_sites
+from sitecensus.pipeline.store.sites import ensure_sites
 from sitecensus.pipeline.store.tables import pages, sites
+from sitecensus.pipeline.store.turns import giving_way
 
 LEASE = timedelta(seconds=60)
 # A little under a day, so that a nightly run finds the failures of the night before.
@@ -85,9 +86,9 @@ def enqueue(engine: Engine, entries: Iterable[str], for_estimate: bool = False) 
     Once a site has been asked for other than `for_estimate`, it is always read in full.
     """
     listed = _parse(entries)
-    with engine.begin() as connection:
+
+    def mark(connection: Connection) -> dict[str, int]:
         ids = ensure_sites(connection, listed.keys() | {entry.site for entry in listed.values()})
-        lock_sites(connection, ids.values())
         rows = [
             vars(entry) | {"id": ids[name], "site_id": ids[entry.site]}
             for name, entry in listed.items()
@@ -97,7 +98,9 @@ def enqueue(engine: Engine, entries: Iterable[str], for_estimate: bool = False) 
             own = [ids[name] for name in listed]
             in_full = among(sites.c.id, {*own, *_new_homes(connection, own)}) & sites.c.for_estimate
             connection.execute(update(sites).where(in_full).values(for_estimate=False))
-    return {name: ids[name] for name in listed}
+        return {name: ids[name] for name in listed}
+
+    return giving_way(engine, mark)
 
 
 def named_link(entry: str) -> Link | None:

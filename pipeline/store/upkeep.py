@@ -20,6 +20,7 @@ from sitecensus.pipeline.store.tables import (
     sites,
     stage_outputs,
 )
+from sitecensus.pipeline.store.turns import begin_bulk_change
 
 
 class Cleared(NamedTuple):
@@ -38,6 +39,7 @@ def clear_by_age(
         raise InputError("clear", "give an age in days, for pages or for results")
     if min(pages_days or 0, results_days or 0) < 0:
         raise InputError("clear", "an age cannot be negative")
+    begin_bulk_change(connection)
     return Cleared(
         0 if pages_days is None else _clear_pages(connection, pages_days),
         0 if results_days is None else _clear_results(connection, results_days),
@@ -68,6 +70,7 @@ def _clear_results(connection: Connection, older_than_days: float) -> int:
 
 def forget_sites(connection: Connection, names: Collection[str]) -> list[str]:
     """Delete sites under all their names, with their pages, links, labels and scores."""
+    begin_bulk_change(connection)
     named = among(sites.c.id, site_ids(connection, names).values())
     ids = connection.scalars(select(func.coalesce(sites.c.alias_of, sites.c.id)).where(named)).all()
     # The links and weights on a section's addresses are its site's.

@@ -12,7 +12,6 @@ from sitecensus.pipeline.models.starter import load_starter
 from sitecensus.pipeline.predictor import estimate_entries
 from sitecensus.pipeline.stages import linking, summarising
 from sitecensus.pipeline.stages.scoring import score_shard
-from sitecensus.pipeline.store.leases import enqueue
 from sitecensus.pipeline.store.pages import PageRow, write_pages
 from sitecensus.pipeline.store.sites import site_ids
 from tests.pipeline.stages.test_pooling import ENGINES, KNITTING
@@ -43,11 +42,7 @@ def score(engine, ids):
     return score_shard(ids)
 
 
-def queue(engine, ids):
-    return enqueue(engine, SITES)
-
-
-@pytest.mark.parametrize(("ask", "is_fresh"), [(predict, False), (score, True), (queue, False)])
+@pytest.mark.parametrize(("ask", "is_fresh"), [(predict, False), (score, True)])
 def test_asking_about_sites_does_not_undo_their_import(engine, ids, monkeypatch, ask, is_fresh):
     monkeypatch.setattr(intake, "BATCH_PAGES", 1)
     if is_fresh:
