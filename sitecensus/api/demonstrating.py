@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sitecensus.flows.training_result import TrainingResult
 
 SITES, UNSEEN_SITES = 84, 4
+_SETTINGS = ("SITECENSUS_", "MLFLOW_TRACKING_URI", "PREFECT_API_URL")
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _only_setting(home: Path) -> Iterator[None]:
     """Keep the demo out of the user's database, registry and cluster."""
     before = dict(os.environ)
     for name in before.keys() - {"SITECENSUS_POSTGRES_BINARIES"}:
-        if name.startswith("SITECENSUS_") or name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
+        # Settings are read in either case.
+        if name.upper().startswith(_SETTINGS):
             del os.environ[name]
     os.environ["SITECENSUS_HOME"] = str(home)
     try:

@@ -123,6 +123,7 @@ def test_extract_prints_each_files_main_text(tmp_path, capsys):
 def test_the_demo_runs_in_a_home_of_its_own(tmp_path):
     unreachable = f"postgresql://127.0.0.1:{claim_port()}/db"
     settings = {"SITECENSUS_HOME": str(tmp_path), "SITECENSUS_DATABASE_URL": unreachable}
+    settings["sitecensus_database_url"] = unreachable
     done = command("demo", env=os.environ | settings, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Version 1 is now the champion" in done.stdout
