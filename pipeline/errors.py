@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+WORKER_KILLED = "a worker process was killed; if memory ran out, set SITECENSUS_WORKERS lower"
+
 
 class SiteCensusError(Exception):
     """Any expected failure."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from sitecensus.pipeline.errors import SiteCensusError
+from sitecensus.pipeline.errors import WORKER_KILLED, SiteCensusError
 from sitecensus.pipeline.stages.cores import map_ahead, worker_count, worker_pool
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
@@ -32,8 +32,7 @@ def brief_pool(jobs: int) -> Iterator[Map]:
     try:
         yield partial(map_ahead, pool, ahead=_JOBS_AHEAD * workers)
     except BrokenExecutor as error:
-        advice = "if memory ran out, set SITECENSUS_WORKERS lower"
-        raise SiteCensusError(f"a worker process was killed; {advice}") from error
+        raise SiteCensusError(WORKER_KILLED) from error
     finally:
         if can_fork:
             pool.shutdown()

@@ -10,6 +10,8 @@ from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sitecensus.pipeline.stages.pool_watch import watch
+
 T = TypeVar("T")
 R = TypeVar("R")
 Runner = Callable[[Sequence[Callable[[], R]]], Iterator[R]]
@@ -100,6 +102,8 @@ def worker_pool() -> Any:
     warnings.filterwarnings("ignore", "A worker stopped while")
     # Naming the settings makes it replace idle workers that were started under others.
     settings = {name: value for name, value in os.environ.items() if name.startswith("SITECENSUS_")}
-    return get_reusable_executor(
+    pool = get_reusable_executor(
         worker_count(), timeout=_IDLE_SECONDS, env=settings | _WORKER_ENVIRONMENT
     )
+    watch(pool)
+    return pool

@@ -6,7 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import gettempdir
 
-from sitecensus.pipeline.errors import CrawlError, ServerError, SiteCensusError, StoreError
+from sitecensus.pipeline.errors import (
+    WORKER_KILLED,
+    CrawlError,
+    ServerError,
+    SiteCensusError,
+    StoreError,
+)
 
 # Postgres grows its log in files of this size.
 MIN_FREE_BYTES = 16 << 20
@@ -18,6 +24,7 @@ def failure_line(error: Exception) -> str | None:
     if isinstance(error, SiteCensusError) and not is_machinery:
         return str(error)
     import sqlite3
+    from concurrent.futures import BrokenExecutor
 
     import psycopg
     from pydantic import ValidationError
@@ -30,6 +37,8 @@ def failure_line(error: Exception) -> str | None:
     line = None
     if is_machinery:
         line = str(error)
+    elif isinstance(error, BrokenExecutor):
+        line = WORKER_KILLED
     elif isinstance(cause, psycopg.OperationalError | sqlite3.OperationalError):
         line = f"the database failed: {str(cause).splitlines()[0]}"
     elif isinstance(error, OSError) and error.filename:

@@ -46,8 +46,11 @@ with brief_pool(100) as map_in_order:
         print(flush=True)
 """
 SENDING = """
+import sys, threading
 from sitecensus.pipeline.stages.brief_pool import brief_pool
 
+if sys.argv[1] == "notebook":
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
 with brief_pool(100) as map_in_order:
     for _ in map_in_order(bytes, [1 << 20] * 10_000):
         print(flush=True)
@@ -122,10 +125,11 @@ def test_no_process_outlives_one_that_is_killed(victim):
 
 
 @on_linux
-def test_workers_that_are_killed_halfway_through_a_result_are_not_waited_for():
+@pytest.mark.parametrize("caller", ["command", "notebook"])
+def test_workers_that_are_killed_halfway_through_a_result_are_not_waited_for(caller):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     environment = os.environ | {"SITECENSUS_WORKERS": "2"}
-    with psutil.Popen([sys.executable, "-c", SENDING], env=environment, **pipes) as parent:
+    with psutil.Popen([sys.executable, "-c", SENDING, caller], env=environment, **pipes) as parent:
         try:
             parent.stdout.readline()
             # With no one reading, a result stops where it has filled the pipe.
