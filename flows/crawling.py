@@ -1,5 +1,6 @@
 """Crawling inside flows: a list of sites, or whatever is due."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
@@ -12,6 +13,7 @@ from sitecensus.flows.retrying import stage
 from sitecensus.flows.summaries import publish
 from sitecensus.flows.tracking import Run
 from sitecensus.pipeline.errors import InputError
+from sitecensus.pipeline.plurals import counted
 from sitecensus.pipeline.store import documents
 from sitecensus.pipeline.store.database import open_store
 from sitecensus.pipeline.store.labels import load_labels
@@ -20,6 +22,8 @@ from sitecensus.spiders.launch import CrawlSummary, crawl_due, crawl_sites
 from sitecensus.spiders.options import CrawlOptions
 
 _REQUESTS = documents.BETWEEN_TASKS + "crawl"
+
+log = logging.getLogger(__name__)
 
 
 class _Request(BaseModel):
@@ -59,8 +63,16 @@ def read_labelled_in_full(parent: Run, source: str) -> None:
     """Read on, with the crawl settings, where a labelled site has only been estimated."""
     with open_store().connect() as connection:
         names = stopped_early(connection, load_labels(connection, source).sites)
-    if names:
-        crawl_list(parent, save_request(names, CrawlOptions()))
+    if not names:
+        return
+    crawl_list(parent, save_request(names, CrawlOptions()))
+    with open_store().connect() as connection:
+        if short := stopped_early(connection, names):
+            log.warning(
+                "could not read on at %s, such as %s; using the pages stored for an estimate",
+                counted(len(short), "labelled site"),
+                min(short),
+            )
 
 
 @flow(name="crawl", persist_result=False)

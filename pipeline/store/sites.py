@@ -104,6 +104,10 @@ def hand_over_subdomains(connection: Connection, added: dict[str, int]) -> None:
         )
         connection.execute(update(pages).where(moved).values(site_id=added[owner]))
         refresh_after_change(connection, [parent_id, added[owner]])
+        if stopped_early(connection, [parent]):
+            # Its pages are a part of a sample, so training must read on here too.
+            unvisited = update(sites).where(sites.c.id == added[owner], sites.c.page_budget == 0)
+            connection.execute(unvisited.values(stopped_early=True))
 
 
 def refresh_after_change(connection: Connection, changed: Collection[int]) -> None:

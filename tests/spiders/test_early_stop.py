@@ -5,14 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE, Popen
 from threading import Event
 
+import pandas as pd
 import pytest
 
 import sitecensus
+from sitecensus.flows import crawling
 from sitecensus.pipeline.store.leases import enqueue
 from sitecensus.spiders.early_stop import MIN_PAGES
 from sitecensus.spiders.launch import crawl_due, crawl_sites
 from tests.spiders.web import TDM_FILE, Reply, age, options, redirect, site_row, stored_pages
-from tests.webs import COMMAND
+from tests.webs import COMMAND, store_pages
 
 OPTIONS = {"delay": 0, "allow_private": True}
 SIZE = 41
@@ -142,3 +144,28 @@ def test_an_estimate_gets_its_budget_after_one_with_a_smaller_budget(engine, web
     budgets = (16, 30, 20)
     pages = [sitecensus.predict(name, max_pages=most, **OPTIONS).pages[0] for most in budgets]
     assert pages == [16, 30, 30]
+
+
+def test_training_says_where_it_could_not_read_on(engine, web, monkeypatch, caplog):
+    monkeypatch.setattr(crawling, "save_request", lambda names, _: names)
+    monkeypatch.setattr(
+        crawling, "crawl_list", lambda _, names: crawl_sites(engine, names, options())
+    )
+    web.sites["site"], name = magazine(beauty=BEAUTY), web.name("site")
+    crawl_sites(engine, [name], options(), for_estimate=True)
+    web.sites["site"] = {"*": Reply(status=500)}
+    sitecensus.import_labels(pd.DataFrame({"site": [name], "gender:female": [0.6]}))
+    crawling.read_labelled_in_full(None, "default")
+    assert f"could not read on at 1 labelled site, such as {name}" in caplog.text
+
+
+def test_training_reads_on_at_a_subdomain_whose_domain_stopped_early(engine, monkeypatch):
+    asked = []
+    monkeypatch.setattr(crawling, "save_request", lambda names, _: asked.extend(names))
+    monkeypatch.setattr(crawling, "crawl_list", lambda *_: None)
+    store_pages({"example.com": {"/": BEAUTY * 8}, "cars.example.com": {"/": ENGINES * 8}})
+    with engine.begin() as connection:
+        connection.exec_driver_sql("update sites set stopped_early = true, page_budget = 2")
+    sitecensus.import_labels(pd.DataFrame({"site": ["cars.example.com"], "gender:female": [0.6]}))
+    crawling.read_labelled_in_full(None, "default")
+    assert asked == ["cars.example.com"]
