@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, or_, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select
 
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.settings import Settings
@@ -21,6 +21,8 @@ from sitecensus.pipeline.store.tables import (
     stage_outputs,
 )
 from sitecensus.pipeline.store.turns import begin_bulk_change
+
+MAX_DAYS = 1_000_000
 
 
 class Cleared(NamedTuple):
@@ -39,6 +41,8 @@ def clear_by_age(
         raise InputError("clear", "give an age in days, for pages or for results")
     if min(pages_days or 0, results_days or 0) < 0:
         raise InputError("clear", "an age cannot be negative")
+    if not all((days or 0) <= MAX_DAYS for days in (pages_days, results_days)):
+        raise InputError("clear", f"an age is at most {MAX_DAYS:,} days")
     begin_bulk_change(connection)
     return Cleared(
         0 if pages_days is None else _clear_pages(connection, pages_days),
@@ -75,7 +79,7 @@ def forget_sites(connection: Connection, names: Collection[str]) -> list[str]:
     ids = connection.scalars(select(func.coalesce(sites.c.alias_of, sites.c.id)).where(named)).all()
     # The links and weights on a section's addresses are its site's.
     keys = select(pages.c.key).join(sites).where(among(sites.c.id, ids))
-    keys = keys.where(sites.c.section_of.is_(None))
+    keys = keys.where(sites.c.section_of.is_(None), ~_is_also_kept_outside(ids))
     known = keys.cte(recursive=True)
     known = known.union(select(redirects.c.key).join(known, known.c.key == redirects.c.target_key))
     addresses = connection.scalars(select(known)).all()
@@ -84,3 +88,14 @@ def forget_sites(connection: Connection, names: Collection[str]) -> list[str]:
     connection.execute(delete(redirects).where(among(redirects.c.key, addresses)))
     family = delete(sites).where(or_(among(sites.c.id, ids), among(sites.c.alias_of, ids)))
     return sorted(connection.scalars(family.returning(sites.c.name)))
+
+
+def _is_also_kept_outside(site_ids: Collection[int]) -> ColumnElement[bool]:
+    """Whether another site has the page too, as a domain may have those of its subdomain."""
+    copy, holder = pages.alias(), sites.alias()
+    return exists().where(
+        copy.c.key == pages.c.key,
+        copy.c.site_id == holder.c.id,
+        holder.c.section_of.is_(None),
+        ~among(func.coalesce(holder.c.alias_of, holder.c.id), site_ids),
+    )

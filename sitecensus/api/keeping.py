@@ -89,12 +89,15 @@ def forget(*sites: str) -> list[str]:
 
     An address with a path names only the section that was crawled for it.
     """
-    names = {
-        typed: row_name(site, named_link(typed)) if (site := named_site(typed)) else typed
-        for typed in sites
-    }
+    names = {typed: _stored_name(typed) for typed in sites}
     with open_store().begin() as connection:
         gone = forget_sites(connection, names.values())
         if unknown := [typed for typed, name in names.items() if name not in gone]:
             raise InputError(unknown[0], "no such site is stored, so nothing was deleted")
     return gone
+
+
+def _stored_name(typed: str) -> str:
+    """An address that the crawler would cut down, such as `example.com/#/sport`, names nothing."""
+    site, link = named_site(typed), named_link(typed)
+    return row_name(site, link) if site and link and "#" not in typed else typed

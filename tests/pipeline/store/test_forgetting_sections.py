@@ -16,8 +16,9 @@ def test_forgetting_a_section_leaves_its_site_as_it_was(engine):
     store_pages({"a.test": {"/": KNITTING, "/engines": ENGINES}, "fan.test": {"/": link}})
     sitecensus.import_labels(pd.DataFrame({"site": ["a.test"], "gender:female": [0.6]}))
     totals, answer = sitecensus.status().totals, sitecensus.predict("a.test", offline=True)
-    with pytest.raises(InputError, match="nothing was deleted"):
-        sitecensus.forget("a.test/engines")
+    for path in ("engines", "#/engines", "x" * 3000):
+        with pytest.raises(InputError, match="nothing was deleted"):
+            sitecensus.forget(f"a.test/{path}")
 
     [section] = enqueue(engine, ["a.test/engines"]).values()
     page = inspect_page(RawPage("http://a.test/engines", ENGINES)).content
