@@ -10,7 +10,9 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from joblib.externals.loky import BrokenProcessPool
 
+from sitecensus.cli.failures import failure_line
 from sitecensus.pipeline.errors import InputError
 from sitecensus.pipeline.html.limits import MAX_TAGS
 from sitecensus.pipeline.html.records import Structure
@@ -142,6 +144,10 @@ def test_workers_that_are_killed_halfway_through_a_result_are_not_waited_for(cal
         finally:
             if parent.poll() is None:
                 parent.kill()
+
+
+def test_a_killed_worker_ends_any_command_with_one_line():
+    assert "a worker process was killed" in failure_line(BrokenProcessPool())
 
 
 @on_linux
