@@ -80,7 +80,7 @@ def subjects(texts: dict[str, list[PageText]]) -> None:
             for number, text in enumerate(own)
         ]
         placed = place(pages)
-        filed = file_by_ontology(placed.pages, built_in(ontology)) if ontology else placed.filed
+        filed = file_by_ontology(placed.nameable, built_in(ontology)) if ontology else placed.filed
         screened = len(placed.pages) + len(placed.unclear)
         unfiled = {"": screened - len(filed), PRIVATE: len(pages) - screened}
         return Counter(one.interest for one in filed) + Counter(unfiled)

@@ -32,6 +32,8 @@ _NOT_A_PAGE = re.compile(
 )
 # Wikis name pages after the files they describe, as in /wiki/File:Map.png.
 _WIKI_PAGE = "/wiki/"
+# A count of unread notifications, which gives one page many titles.
+_UNREAD = re.compile(r"^\(\d{1,3}\+?\) ")
 
 
 class Dropped(StrEnum):
@@ -125,6 +127,6 @@ def _search(entry: Entry) -> Entry | None:
 
 def _pages(repeats: dict[object, list[Entry]], is_search: bool) -> list[Page]:
     return [
-        Page(e.url, site_of(host_of(e.url)), e.title, e.visits, "", e.times, is_search)
-        for e in map(merged, repeats.values())
+        Page(url, site_of(host_of(url)), _UNREAD.sub("", title), visits, "", times, is_search)
+        for url, title, visits, _, _, times in map(merged, repeats.values())
     ]

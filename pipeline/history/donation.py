@@ -1,12 +1,12 @@
 """What a participant hands over for training: gender, age band, and visits by site."""
 
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from sitecensus.pipeline.addresses import site_of
 from sitecensus.pipeline.errors import InputError
-from sitecensus.pipeline.history.cleaning import by_site
 from sitecensus.pipeline.history.people import age_band
 from sitecensus.pipeline.history.placing import place
 from sitecensus.pipeline.history.records import Page
@@ -38,12 +38,12 @@ class Donation:
         Harmless titles do not vouch for a site: a parish, a nursery and an employer all have them.
         """
         placed = place(history)
-        offered = set(map(site_of, placed.site_names.values()))
-        homes = by_site(
-            page for page in placed.pages if page.site in offered and not page.is_search
-        )
-        sites = tuple((home.site, home.visits) for home in homes)
-        withheld = {page.site for page in history} - dict(sites).keys()
+        visits = Counter[str]()
+        for page in placed.pages:
+            if not page.is_search and (name := placed.site_names.get(page.url)):
+                visits[name] += page.visits
+        sites = tuple(visits.most_common())
+        withheld = {page.site for page in history} - set(map(site_of, visits))
         person = f"p{secrets.token_hex(8)}"
         return cls(person, checked_gender(gender), checked_age(age), sites, frozenset(withheld))
 
@@ -53,12 +53,13 @@ class Donation:
 
     def without(self, dropped: Iterable[str]) -> "Donation":
         """A name that matches nothing is an error: a slip must not leave the site in."""
-        names, known = set(), dict(self.sites)
+        names, known = set(), {site_of(name) for name, _ in self.sites}
         for typed in dropped:
             names.add(site := site_of(typed_site(typed)))
             if site not in known and site not in self.withheld:
                 raise InputError(typed, "is not among the sites to donate")
-        return replace(self, sites=tuple(row for row in self.sites if row[0] not in names))
+        kept = tuple(row for row in self.sites if site_of(row[0]) not in names)
+        return replace(self, sites=kept)
 
 
 def checked_gender(typed: str) -> str:

@@ -21,8 +21,12 @@ _FRONT_PAGE = re.compile(
     r"home(?:page)?|welcome|official(?:web)?site|start(?:seite|pagina)?|willkommen|accueil|in[ií]cio"
     r"|paginainiziale|stronagłówna|главная(?:страница)?|ホーム|トップ(?:ページ)?|首页"
 )
-# A forum or channel, whose name is run together as a site's is.
-_COMMUNITY = re.compile(r"/(?:r/|c/|groups/|@)([a-z]\w*)", re.IGNORECASE)
+# A forum, channel or blog, whose name is run together as a site's is.
+_COMMUNITY = re.compile(
+    r"/(?:r/|c/|groups/|@|/sites\.google\.com/\w+/)(\w+)"
+    r"|//(?!www\.)([\w-]+)\.(?:tumblr|medium|fandom|quora|gumroad)\.com(?:/|$)",
+    re.IGNORECASE,
+)
 
 
 def page_words(page: Page, is_known_site: bool) -> str:
@@ -40,7 +44,7 @@ def page_words(page: Page, is_known_site: bool) -> str:
 
 
 def community_of(page: Page) -> str:
-    return found[1].lower() if (found := _COMMUNITY.search(page.url)) else ""
+    return (found[1] or found[2]).lower() if (found := _COMMUNITY.search(page.url)) else ""
 
 
 def title_without_brand(page: Page) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sitecensus.pipeline.addresses import as_url
 from sitecensus.pipeline.features.subjects import load_subjects
-from sitecensus.pipeline.history.headings import NO_INTEREST, heading_of
+from sitecensus.pipeline.history.headings import NO_INTEREST, UNNAMED, heading_of
 from sitecensus.pipeline.history.page_words import title_without_brand
 from sitecensus.pipeline.history.records import Page, is_bare
 from sitecensus.pipeline.history.screening import Screened, screen
@@ -35,9 +35,16 @@ class Placed(NamedTuple):
         """The unclear pages that tell only their site's name, for whoever can vouch for that."""
         return [page for page in self.unclear if not page.is_search and _is_name_alone(page)]
 
+    @property
+    def nameable(self) -> list[Page]:
+        """Those that count, less any whose subject is never named: an ontology would name it."""
+        hints = {one.page for one in self.filed if one.topic in UNNAMED}
+        return [page for page in self.pages if page not in hints]
 
-def place(history: Sequence[Page]) -> Placed:
-    screened = screen(history)
+
+def place(history: Sequence[Page], whole: Sequence[Page] = ()) -> Placed:
+    """`whole` is the history that this is a part of, if any."""
+    screened = screen(history, whole)
     filings = list(map(_filing, screened))
     topics = _supported_topics([one for one in filings if one])
     placed = Placed([], [], {}, [])

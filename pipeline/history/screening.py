@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sitecensus.pipeline.addresses import MAX_HOST_LENGTH, host_of
+from sitecensus.pipeline.addresses import MAX_HOST_LENGTH, host_of, page_key
 from sitecensus.pipeline.history.known_sites import KnownSite, SiteKind, known_site
 from sitecensus.pipeline.history.matrices import numbered
 from sitecensus.pipeline.history.meaning import Meaning, read_meanings
@@ -37,7 +37,26 @@ class Screened(NamedTuple):
     little_known: str
 
 
-def screen(history: Sequence[Page]) -> list[Screened]:
+def screen(history: Sequence[Page], whole: Sequence[Page] = ()) -> list[Screened]:
+    """`whole` is the history that this is a part of, if any.
+
+    The sign that a page is private may lie in the rest, and leaving that out must not clear it.
+    """
+    if not whole:
+        return _screen(history)
+    may_name = {_identity(one.page): one.may_name_site for one in _screen(whole)}
+    return [
+        one._replace(may_name_site=one.may_name_site and may_name[identity])
+        for one in _screen(history)
+        if (identity := _identity(one.page)) in may_name
+    ]
+
+
+def _identity(page: Page) -> tuple[int, str]:
+    return page_key(page.url), page.title.casefold() if page.is_search else ""
+
+
+def _screen(history: Sequence[Page]) -> list[Screened]:
     pages = [page for page in history if page.is_search or not is_signed_in(page)]
     listed = list(map(_known_site, pages))
     meanings = read_meanings(pages, listed)

@@ -44,7 +44,7 @@ def sources_by_key(claims: Iterable[tuple[Key, Filed, int]]) -> dict[Key, set[Ha
     """
     sources: dict[Key, set[Hashable]] = defaultdict(set)
     for key, one, visits in claims:
-        name = one.little_known or (one.page.site, one.page.title or one.page.url)
+        name = one.little_known or _wording(one.page)
         repeats = min(visits, MIN_SOURCES) if one.is_listed_so else 1
         sources[key].update((name, repeat) for repeat in range(repeats))
     return sources
@@ -52,3 +52,8 @@ def sources_by_key(claims: Iterable[tuple[Key, Filed, int]]) -> dict[Key, set[Ha
 
 def supported(claims: Iterable[tuple[Key, Filed, int]]) -> set[Key]:
     return {key for key, own in sources_by_key(claims).items() if len(own) >= MIN_SOURCES}
+
+
+def _wording(page: Page) -> tuple[str, str]:
+    """A search is the same one on any engine."""
+    return ("", page.title.casefold()) if page.is_search else (page.site, page.title or page.url)

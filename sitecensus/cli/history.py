@@ -98,7 +98,7 @@ def profile(
         report=report,
         since=since,
         until=until,
-        drop=",".join(drop).replace(",", " ").split(),
+        drop=_sites(drop),
         show_pages=show_pages,
         ontology=ontology,
         method=method,
@@ -152,7 +152,7 @@ def donate(
         browser: Read only this browser, such as firefox.
         gender: female, male or non-binary. Asked for if not given.
         age: In years; only its band is written. Asked for if not given.
-        drop: Sites to leave out.
+        drop: Sites to leave out, with commas or spaces between them.
         yes: Write the file without asking.
     """
     from sitecensus.cli import donating
@@ -163,7 +163,7 @@ def donate(
         age=donating.ask_age() if age is None else age,
         output=output,
         browser=browser,
-        drop=drop,
+        drop=_sites(drop),
         review=donating.show if yes else donating.review,
     )
     note(f"Wrote {output}. Nothing was sent." if donation else "Nothing was written.")
@@ -271,3 +271,7 @@ def import_ontology(
     )
     if download:
         say(f"Downloaded {found.downloaded:,} listed pages.")
+
+
+def _sites(typed: tuple[str, ...]) -> list[str]:
+    return " ".join(typed).replace(",", " ").split()

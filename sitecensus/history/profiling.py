@@ -114,13 +114,15 @@ def profile(
     country = country_of(address, Path(geoip) if geoip else None) if address else None
 
     cleaned = clean(entries)
+    uncut = clean(history.entries if entries != history.entries else ())
+    whole = uncut.pages + uncut.searches
     stored = read_home([filterfalse(is_signed_in, cleaned.pages)], method, ontology)
     pages = with_texts(cleaned.pages, stored.texts.by_url)
-    fetched = _fetch(pages + cleaned.searches, crawl) if fetch else {}
+    fetched = _fetch(pages + cleaned.searches, whole, crawl) if fetch else {}
     pages = with_texts(pages, fetched)
-    placed = place(with_site_texts(pages, stored.texts) + cleaned.searches)
+    placed = place(with_site_texts(pages, stored.texts) + cleaned.searches, whole)
     filed = reportable(
-        file_by_ontology(placed.pages, stored.ontology) if stored.ontology else placed.filed
+        file_by_ontology(placed.nameable, stored.ontology) if stored.ontology else placed.filed
     )
     counted = [page for page in placed.pages if not page.is_search]
     (estimate,), basis = guess([counted], stored, named, placed)
@@ -161,12 +163,14 @@ def profile(
     return result
 
 
-def _fetch(pages: Sequence[Page], crawl: Mapping[str, Any]) -> dict[str, str]:
+def _fetch(
+    pages: Sequence[Page], whole: Sequence[Page], crawl: Mapping[str, Any]
+) -> dict[str, str]:
     from sitecensus.spiders.fetch import fetch_pages
     from sitecensus.spiders.options import CrawlOptions
 
     options = CrawlOptions(**crawl)
-    allowed = [one.page for one in screen(pages) if not one.page.is_search]
+    allowed = [one.page for one in screen(pages, whole) if not one.page.is_search]
     plan = plan_fetch(allowed, options.max_pages)
     texts = main_texts(fetch_pages(plan, options))
     return {url: text for address, text in texts.items() for url in plan[address]}

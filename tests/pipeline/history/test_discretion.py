@@ -6,6 +6,7 @@ import pytest
 
 import sitecensus
 from sitecensus.pipeline.history.cleaning import clean
+from sitecensus.pipeline.history.donation import Donation
 from sitecensus.pipeline.history.interests import rank_interests, reportable
 from sitecensus.pipeline.history.placing import place
 from sitecensus.pipeline.history.records import Entry
@@ -14,6 +15,12 @@ from tests.pipeline.history.samples import TITLES, chromium_history, visits_to, 
 SEEDS = "Seeds to plant in a spring garden"
 SEARCH = "https://www.google.com/search?q="
 JANUARY, MARCH = 1_705_300_000, 1_710_500_000
+
+
+@pytest.fixture(autouse=True)
+def no_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SITECENSUS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SITECENSUS_DATABASE_URL", "")
 
 
 def placed_of(*rows):
@@ -52,9 +59,7 @@ def counted_at_shop(*rows):
         [("https://a.test/", "Chemotherapy side effects"), ("https://faphouse.com/", "")],
     ],
 )
-def test_a_report_differs_only_in_its_count_of_what_was_left_out(private, tmp_path, monkeypatch):
-    monkeypatch.setenv("SITECENSUS_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("SITECENSUS_DATABASE_URL", "")
+def test_a_report_differs_only_in_its_count_of_what_was_left_out(private, tmp_path):
     own = [*well_known_visits_to("arcade", "stadium"), ("https://qzx.test/", "", 1)]
     reports = []
     for name, rows in (("with", [(*row, 9) for row in private]), ("without", [])):
@@ -120,3 +125,49 @@ def test_one_little_known_site_names_no_narrow_subject():
     (food,) = interests_of(*bread, *cakes).values()
     assert food.pages == 12
     assert "Bread making" not in food.topics
+
+
+@pytest.mark.parametrize(
+    "forum",
+    ["zq.tumblr.com", "zq.fandom.com/wiki", "sites.google.com/view/zq", "facebook.com/groups/123"],
+)
+def test_a_blog_or_group_on_a_well_known_site_is_one_source(forum):
+    assert not interests_of(*shop(host=forum))
+
+
+def test_one_search_or_title_is_one_source_however_it_is_repeated():
+    engines = ("google.com", "google.de", "bing.com")
+    assert not interests_of(*((f"https://{e}/search?q=indoor+plant+soil", "") for e in engines))
+    video = "https://www.youtube.com/watch?v=1&index="
+    assert not interests_of(*((f"{video}{n}", f"({n}) {SEEDS}") for n in range(3)))
+
+
+def test_a_donation_holds_the_listed_name_and_only_its_visits():
+    listed = Entry("https://abcnews.go.com/", "", 5)
+    others = [Entry(url, SEEDS) for url in ("https://zq.go.com/a", "https://a.test", "b.test/")]
+    donation = Donation.of(clean([listed, *others]).pages, "female", 30)
+    assert donation.sites == (("abcnews.go.com", 5),)
+    assert donation.without(["go.com"]).sites == donation.without(["abcnews.go.com"]).sites == ()
+
+
+@pytest.mark.parametrize(
+    ("sign", "doubted", "option"),
+    [
+        ("leafly.com/,,2024-03-20 10:00", "shop.test", {"drop": "leafly.com"}),
+        ("shop.test/x,THC and CBD strains,2024-01-20 10:00", "shop.test", {"since": "2024-03"}),
+        ("login.qzx.com/,,2024-01-20 10:00", "hub.qzx.com", {"since": "2024-03"}),
+    ],
+)
+def test_leaving_out_the_sign_of_a_private_page_does_not_clear_it(sign, doubted, option, tmp_path):
+    rows = [f"g{n}.test/,{SEEDS},2024-03-01 10:00" for n in range(3)]
+    rows += [sign, f"{doubted}/1,{SEEDS},2024-03-20 10:01"]
+    (path := tmp_path / "h.csv").write_text("\nhttps://".join(["url,title,last_visit", *rows]))
+    assert sitecensus.history.profile(path).coverage.placed == 3
+    assert sitecensus.history.profile(path, **option).coverage.placed == 3
+
+
+@pytest.mark.parametrize("ontology", [None, "interests", "shopping"])
+def test_no_ontology_names_a_subject_that_hints_at_something_private(ontology, tmp_path):
+    rows = [(f"https://s{n}.test/p", "Baby crib and stroller reviews", 1) for n in range(4)]
+    found = sitecensus.history.profile(chromium_history(tmp_path / "h", rows), ontology=ontology)
+    assert "Bab" not in repr(found.interests)

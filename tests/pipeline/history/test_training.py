@@ -38,6 +38,9 @@ def test_donating_asks_shows_and_drops(tmp_path, monkeypatch, capsys):
     assert "garden9.test: is not among" in asked
     assert output.stat().st_mode & 0o777 == 0o600
 
+    main([*command, "--gender", "f", "--age", "34", "--yes", "--drop", "burpee.com,almanac.com"])
+    assert [row[1:] for row in csv.reader(output.read_text().splitlines())] == [r[1:] for r in rows]
+
 
 def test_bad_requests_are_refused_before_any_flow(home, tmp_path):
     people, visits = write_panel(tmp_path)
