@@ -6,15 +6,14 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from sitecensus import history
+from sitecensus.cli import person_models
 from sitecensus.cli.flags import with_flags
-from sitecensus.cli.output import Format, note, print_rows, print_table, say
+from sitecensus.cli.output import note, print_rows, print_table, say
 from sitecensus.pipeline.plurals import counted
 from sitecensus.spiders.arguments import CrawlArguments
 
 IP_SERVICE = "https://checkip.amazonaws.com"
 INTERESTS_PRINTED = 10
-
-Several = Parameter(consume_multiple=True)
 
 history_app = App(
     name="history",
@@ -139,7 +138,7 @@ def donate(
     browser: str | None = None,
     gender: str | None = None,
     age: int | None = None,
-    drop: Annotated[tuple[str, ...], Several] = (),
+    drop: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     yes: bool = False,
 ) -> None:
     """Write your gender, age band and visits by site to a file for training. Sends nothing.
@@ -169,77 +168,8 @@ def donate(
     note(f"Wrote {output}. Nothing was sent." if donation else "Nothing was written.")
 
 
-@history_app.command
-def train(
-    *,
-    people: Path | None = None,
-    visits: Path | None = None,
-    donations: Annotated[tuple[Path, ...], Several] = (),
-    method: str = "best",
-    ontology: str | None = None,
-    target_error: float = 0.01,
-    compare_layers: bool = False,
-) -> None:
-    """Cross-validate a person model, then fit it on everyone.
-
-    Example: sitecensus history train --people people.csv --visits visits.csv
-
-    Args:
-        people: A table of person, gender, age and optionally fold.
-        visits: A table of person, site or url, and optionally title and visits.
-        donations: Files written by `history donate`, or folders of them.
-        method: best, or the paper's network.
-        ontology: By default interests for best, and shopping for paper.
-        target_error: The mean squared error at which the paper's network stops.
-        compare_layers: Also run the paper's comparison of hidden layers.
-    """
-    result = history.train(
-        people,
-        visits,
-        donations=donations,
-        method=method,
-        ontology=ontology,
-        target_error=target_error,
-        compare_layers=compare_layers,
-    )
-    print_table(
-        ["Method", "Attribute", "Accuracy", "Log loss", "Calibration error"],
-        [(*s[:2], f"{s[2]:.1%}", f"{s[3]:.3f}", f"{s[4]:.1%}") for s in result.scores],
-    )
-    if result.layer_trials:
-        say()
-        trials = [(hidden, epochs, f"{error:.4f}") for hidden, epochs, error in result.layer_trials]
-        print_table(["Hidden layers", "Epochs", "Error"], trials)
-    say(f"\nStored the {method!r} person model of {result.people:,} people. Run {result.run_id}")
-    if result.left_out:
-        note(f"Left out {result.left_out:,} people without visits, a gender or an age.")
-
-
-@history_app.command
-def predict(
-    *, visits: Path, format: Format = "table", method: str | None = None, model: str | None = None
-) -> None:
-    """Print the probable gender and age of each person in a table of visits.
-
-    Example: sitecensus history predict --visits visits.csv --format csv
-
-    Args:
-        visits: A table of person, site or url, and optionally title and visits.
-        format: How to print the rows.
-        method: Which trained person model to use. By default, the one trained last.
-        model: Guess from this site model, in place of a person model.
-    """
-    result = history.predict(visits, method=method, model=model)
-    note(result.basis)
-
-    def cell(share: float | None) -> object:
-        return share and (f"{share:.0%}" if format == "table" else round(share, 6))
-
-    rows = (
-        [person, *(cell(guess.shares.get(g)) for g in result.groups), guess.status, guess.sites]
-        for person, guess in result.people.items()
-    )
-    print_rows(["person", *result.groups, "status", "sites"], rows, format)
+history_app.command(person_models.train)
+history_app.command(person_models.predict)
 
 
 @with_flags(CrawlArguments)
