@@ -74,15 +74,21 @@ class PersonModel:
         ]
 
     def reasons(self, browsing: Browsing, sites: Container[str]) -> Reasons:
-        """For a lone history, what changes when each of the most visited `sites` is taken away."""
-        ranked = np.argsort(-browsing.site_visits.toarray()[0], kind="stable")
+        """For a lone history, how each of the most visited `sites` leans on its own.
+
+        Taking a site away instead would blame a neutral one for watering down the rest.
+        """
+        site_visits = browsing.site_visits.toarray()[0]
+        ranked = np.argsort(-site_visits, kind="stable")
         tried = [at for at in ranked if browsing.sites[at] in sites][:MAX_SITES_TRIED]
-        kept = browsing.page_sites.indices != np.array([-1, *tried])[:, None]
-        visits = sparse.csr_array(kept * browsing.visits.toarray())
+        kept = browsing.page_sites.indices == np.array([-1, *tried])[:, None]
+        visits = sparse.vstack([browsing.visits, kept * browsing.visits.toarray()], "csr")
         classes, _ = self.fitted.predict(replace(browsing, visits=visits))
-        shares, *without = (classes @ class_groups(self.groups)).clip(min=1e-12)
-        names = (browsing.sites[at] for at in tried)
-        pushes = {name: np.log(shares / rest) for name, rest in zip(names, without, strict=True)}
+        shares, usual, *alone = (classes @ class_groups(self.groups)).clip(min=1e-12)
+        pushes = {
+            browsing.sites[at]: np.log(own / usual) * np.log1p(site_visits[at])
+            for at, own in zip(tried, alone, strict=True)
+        }
         return reasons_of(dict(zip(self.groups, shares.tolist(), strict=True)), pushes)
 
     def to_bytes(self) -> bytes:

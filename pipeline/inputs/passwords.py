@@ -11,7 +11,11 @@ _PASSWORD = re.compile(
     r"|salasana|пароль|パスワード|密[码碼]|비밀번호|كلمةالمرور|סיסמה|katasandi|mậtkhẩu)"
     r"(?:value|hash|\d)?"
 )
+_NOT_THE_NAME = re.compile(r"\([^()]*\)|[\W_]")
 
 
 def has_password_column(header: Iterable[str]) -> bool:
-    return any(_PASSWORD.fullmatch(re.sub(r"[\W_]+", "", name.casefold())) for name in header)
+    names = {_NOT_THE_NAME.sub("", name.casefold()) for name in header}
+    # Without a user beside it, "pass" is the outcome of a check.
+    is_login = "pass" in names and not names.isdisjoint({"user", "username", "login", "email"})
+    return is_login or any(map(_PASSWORD.fullmatch, names))

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from sitecensus.pipeline.errors import InputError
+from sitecensus.pipeline.inputs.compression import open_bytes
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 MAX_DATABASE_BYTES = 1 << 30
 ATTEMPTS = 20
+_TOO_LARGE = f"is larger than the limit of {MAX_DATABASE_BYTES >> 30} GiB"
 _WAL_HEADER = struct.Struct(">8I")
 _WAL_BYTE_ORDERS = {0x377F0682: "<u4", 0x377F0683: ">u4"}
 _FRAME_HEADER_WORDS = 6
@@ -42,8 +44,8 @@ def _read_together(path: Path) -> list[bytearray]:
     for _ in range(ATTEMPTS):
         before = [_version(each) for each in paths]
         if sum(size for size, _ in before) > MAX_DATABASE_BYTES:
-            raise InputError(path, f"is larger than the limit of {MAX_DATABASE_BYTES >> 30} GiB")
-        contents = [_content(each) for each in paths]
+            raise InputError(path, _TOO_LARGE)
+        contents = [_image(path), *map(_log, paths[1:])]
         if before == [_version(each) for each in paths]:
             return contents
         time.sleep(0.05)
@@ -58,7 +60,17 @@ def _version(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _content(path: Path) -> bytearray:
+def _image(path: Path) -> bytearray:
+    image = bytearray()
+    with open_bytes(path) as stream:
+        while chunk := stream.read(1 << 20):
+            image += chunk
+            if len(image) > MAX_DATABASE_BYTES:
+                raise InputError(path, _TOO_LARGE)
+    return image
+
+
+def _log(path: Path) -> bytearray:
     try:
         return bytearray(path.read_bytes())
     except FileNotFoundError:

@@ -1,5 +1,6 @@
 import csv
 import json
+import lzma
 import sqlite3
 import tarfile
 import zipfile
@@ -187,6 +188,8 @@ def test_a_bundles_files_share_one_limit(tmp_path, monkeypatch):
     [
         f"name,url,username,password\nA,{URL},me,hunter2\n",
         f"folder,name,login_uri,login_username,login_password\n,A,{URL},me,hunter2\n",
+        f"url,user,pass\n{URL},me,hunter2\n",
+        f"URL,Password (plain)\n{URL},hunter2\n",
         f"Compte;Site;Mot de passe\nA;{URL};hunter2\n",
         f"URL\tЛогин\tПароль\n{URL}\tme\thunter2\n",
         json.dumps([{"url": URL, "Password": "hunter2"}]),
@@ -248,6 +251,12 @@ def test_bad_files_name_the_cause(tmp_path, data, cause):
     (tmp_path / "bad").write_bytes(data)
     with pytest.raises(InputError, match=f"bad.*{cause}"):
         read_history(tmp_path / "bad")
+
+
+def test_a_compressed_database_is_read(tmp_path):
+    chromium_history(tmp_path / "History", [(URL, "A", 2)])
+    (tmp_path / "History.xz").write_bytes(lzma.compress((tmp_path / "History").read_bytes()))
+    assert untimed(tmp_path / "History.xz") == untimed(tmp_path / "History") != []
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,11 @@ def test_reasons_name_only_the_sites_allowed(model):
     assert "garden" not in str(reasons)
 
 
+def test_a_site_that_the_model_knows_nothing_of_is_no_reason(model):
+    someone = browsing([*visits_to("stadium", sites=3), ("https://zzz.example/", "Qwxz", 900)])
+    assert "zzz" not in str(model.reasons(someone, {"zzz.example", "stadium0.test"}))
+
+
 def test_thin_evidence_is_not_enough_to_say(model):
     strange = [(f"https://zzz{n}.example/", "Qwxz", 9) for n in range(9)]
     for history in (visits_to("bakery", sites=2), strange, []):
