@@ -20,7 +20,8 @@ def against_resiliparse(bench: Bench) -> None:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_bytes(archive.extractfile(member).read())
     for folder in (bench.scratch / "news", *sorted(bench.sites.iterdir())):
-        compare(bench, folder)
+        if any(folder.rglob("*.html")):
+            compare(bench, folder)
 
 
 def compare(bench: Bench, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """From stored real HTML to term vectors, timed by the stages of a real `train`."""
 
 import json
+import shutil
 from collections import Counter
 from math import hypot
 from statistics import mean
@@ -24,8 +25,10 @@ def against_baseline(bench: Bench) -> None:
     theirs = bench.python("-m", "benchmarks.speed.baseline_training")
     baseline = json.loads(theirs.output)
     for method in ("paper", "best"):
-        ours = bench.sitecensus("train", "--method", method)
-        stages = bench.last_run("train")
+        # In a home of its own, since the gate prunes the default way after either method.
+        shutil.copytree(bench.scratch / "home", bench.scratch / method)
+        ours = bench.sitecensus("train", "--method", method, home=method)
+        stages = bench.last_run("train", method)
         seconds, check = stages["prune"] + stages["features"], "another pruner"
         if method == "paper":
             cosine = _agreement(bench, baseline["sample"])
@@ -35,7 +38,8 @@ def against_baseline(bench: Bench) -> None:
 
 
 def _agreement(bench: Bench, sample: dict[str, str]) -> float:
-    bench.sitecensus("export", "text", file := bench.scratch / "text.jsonl", "--method", "paper")
+    file = bench.scratch / "text.jsonl"
+    bench.sitecensus("export", "text", file, "--method", "paper", home="paper")
     cosines = []
     for page in map(json.loads, filter(None, file.read_text().split("\n"))):
         ours = Counter(terms_of(f"{page['title']} {page['text']}") if page["url"] in sample else ())
