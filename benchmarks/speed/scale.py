@@ -22,7 +22,7 @@ def measure(bench: Bench, method: str = "best") -> None:
             "import pages": ["import", "pages", pages],
             f"train --method {method}": ["train", "--method", method],
             "import 1% of the sites anew": ["import", "pages", changes],
-            "train again": ["train"],
+            "train again": ["train", "--method", method],
         }.items():
             run, notes = bench.sitecensus(*arguments, home=home), []
             if work in tenth:
