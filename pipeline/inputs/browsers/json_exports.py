@@ -33,6 +33,7 @@ _VERB = re.compile(
     r"|Has (?:visitado|visto|buscado)|Hai (?:visitato|guardato|cercato)|Gesucht nach:?) "
     r"| (?:aufgerufen|angesehen|besucht|bekeken|bezocht)$"
 )
+_has_password_key = lru_cache(maxsize=256)(has_password_column)
 
 Record = dict[str, Any]
 
@@ -81,8 +82,9 @@ def _records(document: object, source: Path | str) -> list[Record]:
 
 def _rows(records: list[Record], source: Path | str, is_activity: bool) -> Iterator[exported.Row]:
     for number, record in enumerate(records, 1):
-        if (keys := _keys(tuple(record))) is None:
+        if _is_login(record):
             raise InputError(source, HOLDS_PASSWORDS)
+        keys = _keys(tuple(record))
         url, title, visits, typed, time, transition = (_text(record.get(key)) for key in keys)
         if is_activity:
             if not url or _GOOGLE_ADS.search(str(record.get("details", ""))):
@@ -99,11 +101,22 @@ def _rows(records: list[Record], source: Path | str, is_activity: bool) -> Itera
             yield exported.Row(url, title, count, int(float(typed or 0)), time, transition)
 
 
+def _is_login(record: Record) -> bool:
+    """Whether it holds a password at any depth."""
+    values: list[object] = [record]
+    for value in values:
+        if isinstance(value, dict):
+            if _has_password_key(tuple(value)):
+                return True
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+    return False
+
+
 @lru_cache(maxsize=256)
-def _keys(names: tuple[str, ...]) -> tuple[str, ...] | None:
-    """The record's key for each field of a row; None for a saved login."""
-    if has_password_column(names):
-        return None
+def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The record's key for each field of a row."""
     spelled = {plain_name(name): name for name in names}
     return tuple(
         next((spelled[name] for name in map(plain_name, field) if name in spelled), "\0")

@@ -193,6 +193,7 @@ def test_a_bundles_files_share_one_limit(tmp_path, monkeypatch):
         f"Compte;Site;Mot de passe\nA;{URL};hunter2\n",
         f"URL\tЛогин\tПароль\n{URL}\tme\thunter2\n",
         json.dumps([{"url": URL, "Password": "hunter2"}]),
+        json.dumps([{"url": URL, "logins": [{"user": "me", "password": "hunter2"}]}]),
     ],
 )
 def test_a_table_with_passwords_is_never_read(tmp_path, text):
