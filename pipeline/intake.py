@@ -14,11 +14,10 @@ from sitecensus.pipeline.html.records import RawPage, Redirect
 from sitecensus.pipeline.html.scan import PageScan, scan_page
 from sitecensus.pipeline.progress import progress
 from sitecensus.pipeline.stages.cores import map_ahead, worker_count, worker_pool
-from sitecensus.pipeline.stages.linking import INLINKS
 from sitecensus.pipeline.status import Status
 from sitecensus.pipeline.store import pages as store
 from sitecensus.pipeline.store.database import among
-from sitecensus.pipeline.store.inlinks import outdate_counted_meanwhile
+from sitecensus.pipeline.store.inlinks import outdate_crawled_meanwhile
 from sitecensus.pipeline.store.pages import PageContent, PageId, PageRow
 from sitecensus.pipeline.store.sites import ensure_sites
 from sitecensus.pipeline.store.tables import sites
@@ -161,7 +160,7 @@ class _Importer:
         self._merge_moved_sites()
         if self._summary.stored >= PAGES_WORTH_ANALYSING:
             self._connection.exec_driver_sql("analyze sites, pages, links")
-        outdate_counted_meanwhile(self._connection, INLINKS)
+        outdate_crawled_meanwhile(self._connection)
         query = select(sites.c.status).where(among(sites.c.id, ids.values()))
         statuses = self._connection.scalars(query)
         self._summary.statuses.update(map(Status, statuses))

@@ -16,7 +16,6 @@ from sitecensus.pipeline.store.tables import (
     pages,
     redirects,
     sites,
-    stage_outputs,
     stale_inlinks,
 )
 
@@ -103,14 +102,13 @@ def _await_link_changes(connection: Connection) -> None:
         wait.rollback()
 
 
-def outdate_counted_meanwhile(connection: Connection, counts: Stage) -> None:
+def outdate_crawled_meanwhile(connection: Connection) -> None:
     """At the end of a long transaction that stores links, which others' counts could not see.
 
     The triggers have missed the sites whose pages were stored only after the links to them.
     """
-    since = select(stage_outputs.c.site_id).where(
-        stage_outputs.c.stage == counts.name, stage_outputs.c.created_at >= func.now()
-    )
+    is_crawled = sites.c.queued | (sites.c.crawled_at >= func.now())
+    since = select(sites.c.id).where(is_crawled, sites.c.revision > 0)
     connection.execute(insert(stale_inlinks).from_select(["site_id"], since))
 
 

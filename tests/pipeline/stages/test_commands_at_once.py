@@ -14,6 +14,8 @@ from sitecensus.pipeline.stages import linking, summarising
 from sitecensus.pipeline.stages.scoring import score_shard
 from sitecensus.pipeline.store.pages import PageRow, write_pages
 from sitecensus.pipeline.store.sites import site_ids
+from sitecensus.spiders.launch import queue_sites
+from sitecensus.spiders.options import CrawlOptions
 from tests.pipeline.stages.test_pooling import ENGINES, KNITTING
 from tests.webs import store_pages, wait_for
 
@@ -81,17 +83,25 @@ def test_a_slow_count_of_inlinks_does_not_replace_a_later_one(engine, ids, monke
         assert linking.read_inlinks(connection, ids)[ids[0]] == {"http://a.test/": 1}
 
 
-def test_a_page_crawled_during_an_import_gets_the_imported_links(engine, ids, monkeypatch):
+@pytest.mark.parametrize("counts_past_the_end", [False, True])
+def test_a_page_crawled_during_an_import_gets_the_imported_links(
+    engine, ids, monkeypatch, counts_past_the_end
+):
     monkeypatch.setattr(intake, "BATCH_PAGES", 1)
     crawled = intake.inspect_page(RawPage("http://a.test/new", ENGINES)).content
 
     def pages():
         yield RawPage("http://fan.test/", f'{ENGINES}<a href="{crawled.url}">More</a>')
+        queue_sites(engine, ["a.test"], CrawlOptions(), for_estimate=False)
         with engine.begin() as connection:
             write_pages(connection, [PageRow(ids[0], "a.test", crawled)], ())
-        predict(engine, ids)
+        if counts_past_the_end:
+            linking._renew(counter, ids[:1])
+        else:
+            predict(engine, ids)
 
-    intake.import_pages(engine, pages())
+    with engine.begin() as counter:
+        intake.import_pages(engine, pages())
     with engine.connect() as connection:
         linking.link_stale(connection, ids)
         assert linking.read_inlinks(connection, ids)[ids[0]] == {crawled.url: 1}
